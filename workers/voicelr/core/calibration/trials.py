@@ -1,0 +1,27 @@
+"""Scored trials with their speakers, and the likelihood ratios made from them."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from voicelr.core.arrays import Floats, Ints, Mask
+
+
+class Trials(msgspec.Struct, frozen=True):
+    """`scores` has a row for each trial and a column for each part of the recipe, NaN where a part gave no score."""
+
+    scores: Floats
+    known_speaker: Ints
+    questioned_speaker: Ints
+
+    @property
+    def same_speaker(self) -> Mask:
+        same: Mask = self.known_speaker == self.questioned_speaker
+        return same
+
+
+class Ratios(NamedTuple):
+    """One value for each trial, NaN where no fit could calibrate it."""
+
+    log10_lr: Floats
+    log10_lr_unbounded: Floats

@@ -1,0 +1,1 @@
+"""Steps, jobs, the store and the executors."""

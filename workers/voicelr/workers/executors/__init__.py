@@ -1,0 +1,1 @@
+"""What runs steps: threads, or Celery workers."""

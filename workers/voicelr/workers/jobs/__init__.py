@@ -1,0 +1,1 @@
+"""Sequential programs that map steps through an executor."""

@@ -1,0 +1,1 @@
+"""Pure functions from keys to a key."""

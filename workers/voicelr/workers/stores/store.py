@@ -1,0 +1,25 @@
+"""The interface of a store."""
+
+from collections.abc import Iterator
+from typing import BinaryIO, Protocol
+
+
+class Store(Protocol):
+    """Immutable objects under keys such as `files/<sha256>/content`.
+
+    Reading an absent key raises NotFoundError. A store that cannot be reached raises UnavailableError.
+    """
+
+    def put(self, key: str, content: BinaryIO) -> None:
+        """Write the whole of a seekable stream, atomically: a reader sees all of it or no object."""
+
+    def open(self, key: str) -> BinaryIO:
+        """A seekable stream, in bounded memory whatever the object's size."""
+
+    def exists(self, key: str) -> bool: ...
+
+    def keys(self, folder: str, after: str = "") -> Iterator[str]:
+        """Every key below a folder such as `jobs/`, at any depth, ascending, from the first greater than `after`."""
+
+    def delete(self, key: str) -> None:
+        """Remove an object, if it is there."""
