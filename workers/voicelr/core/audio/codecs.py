@@ -18,7 +18,7 @@ class Codec(NamedTuple):
     encoder: str
     container: str
     rate: int = 0
-    bits_per_sample: int = 0
+    bits_per_sample: float = 0
 
 
 CODECS = {
@@ -26,7 +26,7 @@ CODECS = {
     "alaw": Codec("G.711 A-law", "pcm_alaw", "wav", 8000),
     "mulaw": Codec("G.711 mu-law", "pcm_mulaw", "wav", 8000),
     "g722": Codec("G.722", "g722", "wav", 16000),
-    "g723.1": Codec("G.723.1", "g723_1", "g723_1", 8000),
+    "g723.1": Codec("G.723.1", "g723_1", "g723_1", 8000, 6300 / 8000),
     "g726": Codec("G.726", "g726", "wav", 8000, 4),
     "aac": Codec("AAC", "aac", "mp4", 0, 2),
     "mp3": Codec("MP3", "libmp3lame", "mp3", 0, 2),
@@ -66,7 +66,7 @@ def _through_ffmpeg(pcm: np.ndarray, rate: int, chosen: Codec) -> tuple[Samples,
         stream = output.add_stream(chosen.encoder, rate=rate, layout="mono")
         assert isinstance(stream, av.AudioStream)
         if chosen.bits_per_sample:
-            stream.bit_rate = chosen.bits_per_sample * rate
+            stream.bit_rate = round(chosen.bits_per_sample * rate)
         frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
         frame.sample_rate = rate
         output.mux([*stream.encode(frame), *stream.encode(None)])
