@@ -1,7 +1,9 @@
 """What every method is: train on a population, enrol, and score a block against a block."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
 
 from voicelr.core.arrays import Arrays, Floats, Frames
 from voicelr.core.settings import Settings
@@ -15,6 +17,14 @@ class Example(NamedTuple):
     frames: Frames
     speaker: int
     side: Side | None = None
+
+
+def add_up(statistics: Iterable[Arrays]) -> Arrays:
+    """The sum of each name's arrays. Statistics that lack a name add nothing to it."""
+    total: Arrays = {}
+    for part in statistics:
+        total |= {name: np.asarray(total.get(name, 0) + array) for name, array in part.items()}
+    return total
 
 
 class Stage(Settings, frozen=True, tag=True):
@@ -41,6 +51,10 @@ class Method(Settings, frozen=True, tag_field="kind"):
     def stages(self) -> Sequence[Stage]:
         """The passes that train the model, in order."""
         raise NotImplementedError
+
+    def notes(self, model: Arrays) -> list[str]:
+        """What the user must be told about how this model was trained, as whole sentences."""
+        return []
 
     def enrol(self, model: Arrays, speakers: Sequence[Sequence[Frames]]) -> Arrays:
         """A block of known speakers, each from one or more recordings, laid out as `score` wants them."""

@@ -1,0 +1,25 @@
+"""An exponential that kernels can vectorise, which libm's is not."""
+
+import numpy as np
+
+from voicelr.core.kernel import kernel
+
+LIMIT = 80.0
+"""Arguments are clamped to plus or minus this, so results and their sums are always normal float32 numbers."""
+
+_LOG2_E = np.float32(1 / np.log(2))
+# A Chebyshev fit to 2 ** f on [-0.5, 0.5], in rising powers.
+_C0, _C1, _C2, _C3, _C4, _C5 = np.array(
+    [1.0000000755, 0.6931471880, 0.2402210749, 0.0555035711, 0.0096760319, 0.0013390863], np.float32
+)
+
+
+@kernel
+def exp32(x: np.float32) -> np.float32:
+    """e ** x, as a power of two that is written into the exponent's bits, times a polynomial."""
+    y = min(max(x, np.float32(-LIMIT)), np.float32(LIMIT)) * _LOG2_E
+    whole = np.rint(y)
+    f = y - whole
+    power = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    result: np.float32 = power * (_C0 + f * (_C1 + f * (_C2 + f * (_C3 + f * (_C4 + f * _C5)))))
+    return result
