@@ -23,6 +23,9 @@ class Material(Protocol):
     def file(self, sha256: str) -> bytes:
         """An uploaded file that the recipe names, such as a neural model."""
 
+    def note(self, text: str) -> None:
+        """Pass a predicate on to the results, such as `has 3 rows with missing values, which were left out.`"""
+
 
 class FrontEnd(Settings, frozen=True, tag_field="kind"):
     """Turns one source into vectors. A subclass's tag is its `kind` in a recipe."""
