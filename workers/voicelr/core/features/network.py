@@ -1,0 +1,54 @@
+"""A speaker-embedding network in ONNX Runtime."""
+
+import os
+import threading
+from collections.abc import Callable
+
+from cachetools import LRUCache, cached
+
+from voicelr.core.arrays import Frames
+from voicelr.core.errors import InvalidError, unknown
+
+BINS = 80
+_CPU = "CPUExecutionProvider"
+
+
+class Network:
+    """Takes [batch, frames, 80] and gives [batch, size], as WeSpeaker's and 3D-Speaker's exports do.
+
+    It runs on one thread, since the executor fills the cores, and any number of threads may call it.
+    """
+
+    def __init__(self, model: bytes) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import: case material must cause no outside traffic
+        try:
+            import onnxruntime
+        except ImportError:
+            raise InvalidError("A neural model needs ONNX Runtime. Install voicelr[neural].") from None
+        onnxruntime.disable_telemetry_events()
+        provider = os.environ.get("VOICELR_ONNX_PROVIDER") or _CPU
+        if provider not in onnxruntime.get_available_providers():
+            raise unknown("VOICELR_ONNX_PROVIDER", provider, onnxruntime.get_available_providers())
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, [provider], enable_fallback=False)
+        except Exception as error:  # its errors share no narrower class
+            raise InvalidError(f"ONNX Runtime cannot load the model: {error}") from error
+        shapes = [entry.shape for entry in self._session.get_inputs()]
+        if len(shapes) != 1 or shapes[0][2:] != [BINS] or isinstance(shapes[0][1], int):
+            raise InvalidError(
+                f"The model takes {shapes}, so it is not a speaker model of WeSpeaker's or 3D-Speaker's kind. "
+                f"Those take one input of [batch, any number of frames, {BINS}]."
+            )
+        self._input = self._session.get_inputs()[0].name
+
+    def embed(self, fbank: Frames) -> Frames:
+        outputs: list[Frames] = self._session.run(None, {self._input: (fbank - fbank.mean(axis=0))[None]})
+        return outputs[-1].ravel()
+
+
+@cached(LRUCache(2), key=lambda sha256, _: sha256, lock=threading.Lock())
+def load_network(sha256: str, read: Callable[[str], bytes]) -> Network:
+    return Network(read(sha256))
