@@ -1,0 +1,55 @@
+"""Which frames hold speech, and how far it stands above the noise. Both use only ratios of frame powers."""
+
+import numpy as np
+
+from voicelr.core.arrays import Floats, Ints, Mask
+
+_SMOOTHING = 5
+_SILENCE_DB = 70
+_LEAST_RISE_DB = 4
+_DEPTH_DB = 35
+_LONGEST_GAP, _SHORTEST_BURST = 10, 8
+
+
+def runs(mask: Mask) -> Ints:
+    """The start and the end, one past the last, of each run of True. Shape (runs, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def moving_mean(values: Floats, width: int) -> Floats:
+    """The mean over an odd number of neighbours, with the ends mirrored."""
+    return np.convolve(np.pad(values, width // 2, mode="symmetric"), np.full(width, 1 / width), "valid")
+
+
+def audible(power: Floats) -> Mask:
+    """False for digital silence, which says nothing of the noise that lies under the speech."""
+    if not power.any():
+        return power > 0
+    return power > np.percentile(power[power > 0], 99) * 10 ** (-_SILENCE_DB / 10)
+
+
+def detect_speech(power: Floats) -> Mask:
+    """Frames that lie a quarter of the way from the noise floor to the loud speech, or higher."""
+    live = audible(power)
+    if not live.any():
+        return live
+    level = 10 * np.log10(moving_mean(power, _SMOOTHING) + 1e-30)
+    floor = np.percentile(level[live], 10)
+    risen = level[level > floor + _LEAST_RISE_DB]
+    if not len(risen):
+        return np.zeros_like(live)
+    loud = np.percentile(risen, 90)
+    active: Mask = level > max(floor + (loud - floor) / 4, loud - _DEPTH_DB)
+    for start, end in runs(~active):
+        if end - start <= _LONGEST_GAP and start > 0 and end < len(active):
+            active[start:end] = True
+    for start, end in runs(active):
+        if end - start < _SHORTEST_BURST:
+            active[start:end] = False
+    return active & live
+
+
+def snr_db(power: Floats, active: Mask) -> float:
+    """The power of the speech, less the noise in it, over the power of the noise."""
+    noise = np.percentile(moving_mean(power[audible(power)], 15), 8)
+    return float(10 * np.log10(max(power[active].mean() / noise - 1, 0.01)))

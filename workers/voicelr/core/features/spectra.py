@@ -1,0 +1,58 @@
+"""Short-time power spectra and filterbanks, framed as Kaldi frames them."""
+
+from typing import Literal
+
+import numpy as np
+
+from voicelr.core.arrays import Floats, Frames, Samples
+
+Scale = Literal["mel", "linear"]
+
+
+def fft_size(window_length: int) -> int:
+    """The power of two to which a window is padded."""
+    return 1 << (window_length - 1).bit_length()
+
+
+def povey_window(length: int) -> Floats:
+    """Kaldi's default window."""
+    return np.hanning(length) ** 0.85
+
+
+def centred(samples: Samples, window_length: int, shift: int) -> Samples:
+    """Mirror the ends, so that there is one window for each whole shift, centred on it."""
+    before = (window_length - shift) // 2
+    return np.pad(samples, (before, window_length - shift - before), mode="symmetric")
+
+
+def filterbank(filters: int, scale: Scale, low_hz: float, high_hz: float, rate: int, window_length: int) -> Frames:
+    """Triangles of height 1, evenly spaced and straight on the given scale. Shape (filters, bins)."""
+    hz = np.r_[low_hz, high_hz, np.fft.rfftfreq(fft_size(window_length), 1 / rate)]
+    low, high, *bins = np.log1p(hz / 700) if scale == "mel" else hz
+    position = (np.array(bins) - low) / (high - low) * (filters + 1)
+    return np.asarray(np.maximum(0, 1 - np.abs(position - np.arange(1, filters + 1)[:, None])), np.float32)
+
+
+def band_powers(samples: Samples, window: Floats, shift: int, bank: Frames, pre_emphasis: float = 0.0) -> Frames:
+    """The power in each filter of `bank`, for every window that fits. Shape (frames, filters).
+
+    Each frame loses its mean, and is then pre-emphasised, windowed and padded to `fft_size`.
+    """
+    count = max(0, (len(samples) - len(window)) // shift + 1)
+    powers = np.empty((count, len(bank)), np.float32)
+    for start in range(0, count, 256):
+        frames = np.lib.stride_tricks.sliding_window_view(samples, len(window))[::shift][start : start + 256]
+        frames = frames - frames.mean(axis=1, keepdims=True)
+        frames -= pre_emphasis * np.hstack([frames[:, :1], frames[:, :-1]])
+        spectra = np.fft.rfft(frames * window.astype(np.float32), fft_size(len(window)))
+        powers[start : start + 256] = (spectra.real**2 + spectra.imag**2) @ bank.T
+    return powers
+
+
+def kaldi_fbank(samples: Samples, rate: int = 16000, filters: int = 80) -> Frames:
+    """Kaldi's log mel filterbank with its defaults and no dither. Scale the samples as the model expects them."""
+    window = povey_window(rate // 40)
+    powers = band_powers(
+        samples, window, rate // 100, filterbank(filters, "mel", 20, rate / 2, rate, len(window)), 0.97
+    )
+    return np.log(np.maximum(powers, np.finfo(np.float32).eps, out=powers), out=powers)
