@@ -11,7 +11,7 @@ from voicelr.core.audio.speech import FRAME_RATE
 from voicelr.core.errors import UnusableError
 from voicelr.core.features.spectra import band_powers, centred, fft_size
 
-MIN_SPEECH_S = 1.0
+MIN_SPEECH_S = 0.5
 
 _MOST_SPECTRA = 24_000
 
