@@ -1,0 +1,151 @@
+"""Recipes: the TOML in which presets and users say how a system is built."""
+
+import tomllib
+from importlib.resources import files
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, inspect
+
+from voicelr.core.audio.speech import Band
+from voicelr.core.errors import InvalidError, unknown
+from voicelr.core.features.cepstra import Cepstra
+from voicelr.core.features.embedding import Embedding
+from voicelr.core.models.gmm_ubm import GmmUbm
+from voicelr.core.normalisation import Normalisation
+from voicelr.core.settings import Settings
+
+AnyFrontEnd = Cepstra | Embedding
+AnyMethod = GmmUbm
+
+DEFAULT_PRESET = "gmm-ubm"
+MAX_PARTS = 6
+MAX_RECIPE_BYTES = 65536
+
+Seconds = Annotated[float, Meta(ge=1, le=3600)]
+
+
+class Part(Settings, frozen=True):
+    """One way of scoring. A recipe with several is their fusion."""
+
+    front_end: AnyFrontEnd
+    model: AnyMethod
+    normalisation: Normalisation = Normalisation()
+
+
+class SpeechUsed(Settings, frozen=True):
+    """The most net speech that is taken from each recording, and a band to bring wide recordings down to."""
+
+    known_s: Seconds = 1800
+    questioned_s: Seconds = 1800
+    population_s: Seconds = 300
+    band: Band = Band.WIDE
+
+
+class Recipe(Settings, frozen=True, kw_only=True):
+    """`parts` is in the order of its names, which is the order of the columns of scores."""
+
+    description: str = ""
+    parts: Annotated[dict[str, Part], Meta(min_length=1, max_length=MAX_PARTS)]
+    speech: SpeechUsed = SpeechUsed()
+
+
+Table = dict[str, Any]
+
+
+def presets() -> dict[str, str]:
+    """Each preset's TOML, by its name."""
+    folder = files("voicelr.core") / "presets"
+    return {file.name.removesuffix(".toml"): file.read_text("utf-8") for file in folder.iterdir()}
+
+
+def parse_recipe(text: str) -> Recipe:
+    """A recipe from TOML. An empty text is the default preset."""
+    return recipe_of(read_table(text) or {"preset": DEFAULT_PRESET})
+
+
+def read_table(text: str) -> Table:
+    if len(text) > MAX_RECIPE_BYTES:
+        raise InvalidError(f"The recipe is longer than the limit of {MAX_RECIPE_BYTES:,} characters.")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidError(f"The recipe is not valid TOML: {error}.") from None
+
+
+def recipe_of(table: Table) -> Recipe:
+    table = _expand(table)
+    single = {key: table.pop(key) for key in Part.__struct_fields__ if key in table}
+    if "parts" not in table:
+        table["parts"] = {"main": single}
+    elif single:
+        raise InvalidError(f"A fusion sets {', '.join(single)} for each part, as in [parts.NAME.{next(iter(single))}].")
+    if isinstance(table["parts"], dict):
+        table["parts"] = dict(sorted(item for name, part in table["parts"].items() for item in _parts(name, part)))
+    _check_names(table, inspect.type_info(Recipe), "", extra=("preset", *Part.__struct_fields__))
+    try:
+        return msgspec.convert(table, Recipe)
+    except msgspec.ValidationError as error:
+        raise InvalidError(
+            f"The recipe is not valid: {str(error).replace('$.', '').replace('parts[...].', '')}."
+        ) from None
+
+
+def merge(base: Table, changes: Table) -> Table:
+    """`base` with `changes` made at any depth. A front end or model of another kind starts afresh."""
+    merged = dict(base)
+    for key, new in changes.items():
+        old = base.get(key)
+        tables = isinstance(old, dict) and isinstance(new, dict)
+        if tables and old and (key == "normalisation" or new.get("kind", old.get("kind")) == old.get("kind")):
+            new = merge(old, new)
+        merged[key] = new
+    return merged
+
+
+def _expand(table: Table) -> Table:
+    """A table with `preset = NAME` is that preset, changed by the table's other keys."""
+    changes = dict(table)
+    if "preset" not in changes:
+        return changes
+    name, texts = str(changes.pop("preset")), presets()
+    if name not in texts:
+        raise unknown("preset", name, texts)
+    return merge(_expand(tomllib.loads(texts[name])), changes)
+
+
+def _parts(name: str, table: object) -> list[tuple[str, object]]:
+    """The parts that one entry of [parts] stands for: several, if it names a preset that is itself a fusion."""
+    if not isinstance(table, dict):
+        return [(name, table)]
+    part = _expand(table)
+    part.pop("description", None)
+    if set(part) == {"parts"} and isinstance(part["parts"], dict):
+        return [item for inner, value in part["parts"].items() for item in _parts(f"{name}-{inner}", value)]
+    return [(name, part)]
+
+
+def _check_names(value: object, kind: inspect.Type, path: str, extra: tuple[str, ...] = ()) -> None:
+    """Refuse a misspelt key or choice with the list of valid ones, which msgspec's own errors lack."""
+    where = f"[{path.rstrip('.').removeprefix('parts.main.')}]" if path else "the recipe"
+    if isinstance(kind, inspect.LiteralType) and value not in kind.values:
+        raise unknown(f"{where} value", str(value), map(str, kind.values))
+    if not isinstance(value, dict):
+        return
+    if isinstance(kind, inspect.DictType):
+        for key, item in value.items():
+            _check_names(item, kind.value_type, f"{path}{key}.")
+        return
+    choices = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    structs = {choice.tag: choice for choice in choices if isinstance(choice, inspect.StructType)}
+    if not structs:
+        return
+    struct = structs.get(None) or structs.get(str(value.get("kind")))
+    if struct is None:
+        raise unknown(f"{where} kind", str(value.get("kind", "")), map(str, structs))
+    fields = {field.encode_name: field.type for field in struct.fields}
+    for key, item in value.items():
+        if key in fields:
+            _check_names(item, fields[key], f"{path}{key}.")
+        elif key != struct.tag_field:
+            raise unknown(f"key of {where} named", key, [*fields, *extra])
