@@ -1,0 +1,112 @@
+"""Weighted logistic regression with slopes that cannot be negative, by Newton's method."""
+
+import numpy as np
+
+from voicelr.core.arrays import Floats
+from voicelr.core.kernel import kernel
+
+_BLOCK = 512
+_MOST_PASSES = 200
+_MOST_SWEEPS = 5000
+_CONVERGED = 1e-9
+_OVERSHOT = 0.25
+_LONGEST_STEP = 100.0
+
+
+def regress(design: Floats, targets: Floats, weights: Floats, start: Floats) -> Floats | None:
+    """The coefficients, in natural log odds, that minimise the cross-entropy. None if they cannot be found.
+
+    `design` has a row of ones, then a row for each standardised score. `targets` are probabilities short of 0 and 1,
+    which keeps the optimum finite. `weights` sum to about 1.
+    """
+    coefficients = start.copy()
+    return coefficients if _newton(design, targets, weights, coefficients) else None
+
+
+@kernel
+def _newton(design: Floats, targets: Floats, weights: Floats, coefficients: Floats) -> bool:
+    size = len(coefficients)
+    step = np.zeros(size)
+    expected_gain = 0.0
+    for _ in range(_MOST_PASSES):
+        gradient, hessian = _derivatives(design, targets, weights, coefficients)
+        # The loss is convex, so a steep rise at the end of a step shows that it went too far. No logarithm is needed.
+        if _dot(gradient, step) > _OVERSHOT * expected_gain:
+            expected_gain /= 2
+            for i in range(size):
+                step[i] /= 2
+                coefficients[i] -= step[i]
+            continue
+        step = _bounded_step(gradient, hessian, coefficients)
+        expected_gain = -_dot(gradient, step)
+        for i in range(size):
+            coefficients[i] += step[i]
+        if expected_gain < _CONVERGED:
+            return True
+    return False
+
+
+@kernel
+def _bounded_step(gradient: Floats, hessian: Floats, coefficients: Floats) -> Floats:
+    """Minimise the quadratic model one coordinate at a time, which copes with bounds and with scores that repeat."""
+    step = np.zeros(len(gradient))
+    for _ in range(_MOST_SWEEPS):
+        moved = 0.0
+        for i in range(len(step)):
+            best = step[i] - (gradient[i] + _dot(hessian[i], step)) / (hessian[i, i] + 1e-300)
+            reach = _LONGEST_STEP + abs(coefficients[i])
+            best = min(max(best, -coefficients[i] if i else -reach), reach)
+            moved += abs(best - step[i])
+            step[i] = best
+        if moved < 1e-11:
+            break
+    return step
+
+
+@kernel
+def _derivatives(design: Floats, targets: Floats, weights: Floats, coefficients: Floats) -> tuple[Floats, Floats]:
+    size = len(coefficients)
+    gradient, hessian = np.zeros(size), np.zeros((size, size))
+    log_odds, residuals, curvatures = np.zeros(_BLOCK), np.zeros(_BLOCK), np.zeros(_BLOCK)
+    for start in range(0, len(targets), _BLOCK):
+        end = min(start + _BLOCK, len(targets))
+        target, weight = targets[start:end], weights[start:end]
+        for t in range(end - start):
+            log_odds[t] = coefficients[0]
+        for i in range(1, size):
+            row, slope = design[i, start:end], coefficients[i]
+            for t in range(end - start):
+                log_odds[t] += slope * row[t]
+        for t in range(end - start):
+            probability = 1 / (1 + _exp(-log_odds[t]))
+            residuals[t] = weight[t] * (probability - target[t])
+            curvatures[t] = weight[t] * probability * (1 - probability)
+        for i in range(size):
+            row = design[i, start:end]
+            gradient[i] += _dot(row, residuals)
+            for j in range(i + 1):
+                other, total = design[j, start:end], 0.0
+                for t in range(end - start):
+                    total += curvatures[t] * row[t] * other[t]
+                hessian[i, j] += total
+                hessian[j, i] = hessian[i, j]
+    return gradient, hessian
+
+
+@kernel
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
+def _exp(x: float) -> float:
+    """A series for exp(x / 64), squared six times: unlike libm's exp it vectorises. Saturates at |x| = 32."""
+    x = (-32.0 if x < -32.0 else 32.0 if x > 32.0 else x) / 64
+    y = 1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x / 362880))
+    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * y)))))
+    for _ in range(6):
+        y *= y
+    return y
