@@ -1,0 +1,36 @@
+"""A worker's life: check, compile, fork, and report ready."""
+
+import logging
+import os
+
+from prometheus_client import CollectorRegistry
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from voicelr.core.errors import VoicelrError
+from voicelr.services.cluster.parts import broker_of, show_metrics, workspace_of
+from voicelr.services.cluster.settings import ClusterSettings
+from voicelr.workers.executors.executor import Lane
+from voicelr.workers.executors.worker import work
+from voicelr.workers.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+
+
+def run_worker(settings: ClusterSettings, lane: Lane) -> None:
+    """The metrics' port opens once steps are being taken, so it also serves as the sign of readiness."""
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+
+    def start_process() -> Workspace:
+        if lane == "batch":
+            os.nice(settings.batch_nice)
+        return workspace_of(settings)
+
+    def ready() -> None:
+        try:
+            show_metrics(settings, registry)
+        except VoicelrError as error:
+            raise SystemExit(str(error)) from None  # Celery would log any other exception, and go on
+        _log.info("The %s worker is ready.", lane)
+
+    work(broker_of(settings), lane, settings.processes, start_process, ready)

@@ -1,0 +1,118 @@
+"""How the Celery executor and its workers meet each fault, step by step."""
+
+import json
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from prometheus_client import REGISTRY
+
+from tests.cluster.steps import Failing, Held, Poison, Square
+from tests.cluster.waiting import until
+from voicelr.core.errors import UnavailableError, VoicelrError
+from voicelr.services.cluster.parts import broker_of
+from voicelr.workers.executors.broker import queue_of
+from voicelr.workers.executors.cluster import ATTEMPTS, WAITING, CeleryExecutor
+from voicelr.workers.executors.redis_board import RedisBoard
+
+
+@pytest.fixture
+def broker(settings, workers):
+    return broker_of(settings)
+
+
+@pytest.fixture
+def start(broker, notes):
+    """Runs steps in the background."""
+    pool = ThreadPoolExecutor(1)
+    yield lambda steps, lapse_s=2: pool.submit(CeleryExecutor(broker, lapse_s).run, steps, "batch", lambda done: None)
+    pool.shutdown(wait=False)
+
+
+def gauge(state):
+    return REGISTRY.get_sample_value("voicelr_steps", {"lane": "batch", "state": state})
+
+
+def test_slow_step_and_those_queued_behind_it_are_sent_once_in_a_bounded_window(start, broker, notes):
+    steps = [Held(notes, number) for number in range(2 * WAITING)]
+    run = start(steps, lapse_s=3)
+    until(lambda: gauge("running") == 1 and broker.redis.llen(queue_of("batch")) == WAITING)
+    time.sleep(4.5)
+    assert broker.redis.llen(queue_of("batch")) == WAITING
+    assert gauge("queued") == len(steps) - 1
+    steps[0].release()
+    run.result()
+    assert gauge("queued") == gauge("running") == 0
+
+
+def test_messages_lost_with_all_of_redis_are_sent_again(start, broker, notes):
+    steps = [Held(notes, number) for number in range(4)]
+    run = start(steps)
+    until(lambda: steps[0].runs() and broker.redis.llen(queue_of("batch")) == 3)
+    broker.redis.flushall()
+    steps[0].release()
+    run.result()
+    assert [len(step.runs()) for step in steps] == [1, 1, 1, 1]
+
+
+def test_redis_away_is_unavailable_and_the_worker_outlives_it(start, broker, workers, notes):
+    held = Held(notes, 0)
+    run = start([held])
+    until(held.runs)
+    workers.processes["redis"].kill()
+    try:
+        assert isinstance(run.exception(), UnavailableError)
+        with pytest.raises(UnavailableError, match="Redis at"):
+            RedisBoard(broker).claim("job", "owner", 1)
+        held.release()
+    finally:
+        workers.processes["redis"].start()
+        workers.wait_until_ready()
+    start([held, Square(notes, 1)]).result()
+
+
+def test_step_that_always_kills_its_process_fails_after_a_few_tries(start, notes):
+    poison = Poison(notes, 0)
+    error = start([poison]).exception()
+    assert error.reason == "STEP_CRASHED"
+    assert "Poison" in str(error)
+    assert len(poison.runs()) == ATTEMPTS
+    start([Square(notes, 1)], lapse_s=10).result()
+
+
+def test_unexpected_error_is_logged_without_its_text_and_spares_the_process(start, workers, notes):
+    failing, later = Failing(notes, 0, "MemoryError"), Square(notes, 1)
+    error = start([failing]).exception()
+    assert (type(error), error.reason) == (VoicelrError, "INTERNAL")
+    start([later]).result()
+    assert later.runs() == failing.runs()
+    log = workers.processes["batch"].log.read_text()
+    assert "Jane" not in log + str(error)
+    assert any(json.loads(line).get("error") == "MemoryError" for line in log.splitlines() if line.startswith("{"))
+
+
+def test_step_that_a_worker_does_not_know_is_refused(start, notes):
+    class FromAnotherRelease(Square):
+        pass
+
+    assert start([FromAnotherRelease(notes, 0)]).exception().reason == "RELEASE_MISMATCH"
+
+
+def test_terminated_worker_finishes_its_step_and_takes_no_other(start, workers, notes):
+    worker, steps = workers.processes["batch"], [Held(notes, 0), Held(notes, 1)]
+    run = start(steps, lapse_s=10)
+    until(steps[0].runs)
+    os.kill(worker.popen.pid, signal.SIGTERM)
+    try:
+        until(lambda: "Warm shutdown" in worker.log.read_text())
+        steps[0].release()
+        assert worker.popen.wait(60) == 0
+        assert not steps[1].runs()
+    finally:
+        worker.kill()
+        worker.start()
+    run.result()
+    assert [len(step.runs()) for step in steps] == [1, 1]
+    worker.wait_until_ready()
