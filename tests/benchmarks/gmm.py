@@ -1,0 +1,70 @@
+"""GMM-UBM with 256 Gaussians in 60 dimensions: scoring beside Kaldi, and an EM pass beside scikit-learn."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from sklearn.mixture import GaussianMixture
+
+from tests.benchmarks import kaldi_models as kaldi
+from tests.benchmarks.table import best_seconds, row
+from voicelr.core.models.gmm import Gmm, map_adapt, refit, statistics
+from voicelr.core.models.gmm_ubm import GmmUbm
+
+RNG = np.random.default_rng(0)
+UBM = Gmm(RNG.dirichlet(np.full(256, 10)), 0.4 * RNG.normal(size=(256, 60)), RNG.uniform(0.6, 1.1, (256, 60)))
+FLOOR = np.full(60, 0.01)
+MODEL = {**UBM._asdict(), "floor": FLOOR}
+
+
+def recording(frames):
+    components = RNG.choice(256, frames, p=UBM.weights)
+    return RNG.normal(UBM.means[components], np.sqrt(UBM.variances[components])).astype(np.float32)
+
+
+def kaldi_trials_a_second(known, questioned, ours):
+    """Like ours, it is not charged for enrolment, for choosing the Gaussians or for the UBM's likelihoods."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        kaldi.write_features(folder / "features", questioned)
+        kaldi.write_gmm(folder / "ubm", UBM)
+        kaldi.write_gmm(folder / "one", UBM._replace(means=map_adapt(UBM, statistics(UBM, known), 16, FLOOR).means))
+        kaldi.run(folder, "gmm-gselect --n=5 ubm ark:features ark:best")
+        command = "gmm-global-get-frame-likes --average=true --gselect=ark:best {0} ark:features ark,t:{0}.txt"
+        kaldi.run(folder, command.format("ubm"))
+        seconds = kaldi.seconds(folder, command.format("one"))
+        theirs = np.loadtxt(folder / "one.txt", usecols=1) - np.loadtxt(folder / "ubm.txt", usecols=1)
+    # Kaldi takes other Gaussians for the odd frame whose first and last choices are 4 apart, as if they were a range.
+    np.testing.assert_allclose(ours, theirs, atol=5e-3)
+    return len(questioned) / seconds
+
+
+def scoring():
+    method = GmmUbm()
+    known = [[recording(1000)] for _ in range(512)]
+    enrolled = method.enrol(MODEL, known)
+    for frames in (2200, 2400):
+        questioned = [recording(frames) for _ in range(32)]
+        prepared = method.prepare(MODEL, questioned)
+        rate = 512 * 32 / best_seconds(lambda block=prepared: method.score(MODEL, enrolled, block))
+        ours = np.tile(method.score(MODEL, enrolled, prepared)[0], 4)
+        peer = kaldi_trials_a_second(known[0], questioned * 4, ours) if kaldi.installed() else None
+        row(f"GMM-UBM scoring, top 5, {frames:,} frames, 512 models", "trials/s", rate, "Kaldi", peer)
+    one = method.enrol(MODEL, known[:1]), method.prepare(MODEL, questioned[:1])
+    row("GMM-UBM scoring, 1 x 1", "trials/s", 1 / best_seconds(lambda: method.score(MODEL, *one)))
+
+
+def training():
+    frames = recording(50_000)
+    peer = GaussianMixture(256, covariance_type="diag")
+    peer.weights_, peer.means_ = UBM.weights.astype("f4"), UBM.means.astype("f4")
+    peer.precisions_cholesky_ = UBM.variances.astype("f4") ** -0.5
+    # The two steps alone: `fit` would add a second E step.
+    theirs = best_seconds(lambda: peer._m_step(frames, peer._e_step(frames)[1]), repeats=3)
+    ours = best_seconds(lambda: refit(UBM, frames, FLOOR, 1))
+    row("An EM pass, 256 x 60", "frames/s", len(frames) / ours, "scikit-learn", len(frames) / theirs)
+
+
+if __name__ == "__main__":
+    scoring()
+    training()
