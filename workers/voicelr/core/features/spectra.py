@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from voicelr.core.arrays import Floats, Frames, Samples
+from voicelr.core.features.fourier import filtered_powers, plan
 
 Scale = Literal["mel", "linear"]
 
@@ -40,12 +41,12 @@ def band_powers(samples: Samples, window: Floats, shift: int, bank: Frames, pre_
     """
     count = max(0, (len(samples) - len(window)) // shift + 1)
     powers = np.empty((count, len(bank)), np.float32)
-    for start in range(0, count, 256):
-        frames = np.lib.stride_tricks.sliding_window_view(samples, len(window))[::shift][start : start + 256]
-        frames = frames - frames.mean(axis=1, keepdims=True)
-        frames -= pre_emphasis * np.hstack([frames[:, :1], frames[:, :-1]])
-        spectra = np.fft.rfft(frames * window.astype(np.float32), fft_size(len(window)))
-        powers[start : start + 256] = (spectra.real**2 + spectra.imag**2) @ bank.T
+    # A read-only view of any input, so that the kernel is compiled for one type.
+    signal = np.ascontiguousarray(samples, np.float32).view()
+    signal.flags.writeable = False
+    spans = np.column_stack([(bank != 0).argmax(axis=1), bank.shape[1] - (bank != 0)[:, ::-1].argmax(axis=1)])
+    roots, places = plan(fft_size(len(window)))
+    filtered_powers(signal, window.astype(np.float32), shift, float(pre_emphasis), roots, places, bank, spans, powers)
     return powers
 
 
