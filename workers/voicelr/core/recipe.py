@@ -11,11 +11,14 @@ from voicelr.core.audio.speech import Band
 from voicelr.core.errors import InvalidError, unknown
 from voicelr.core.features.cepstra import Cepstra
 from voicelr.core.features.embedding import Embedding
+from voicelr.core.features.f0 import F0, F0Distribution
+from voicelr.core.features.table import Measurements
+from voicelr.core.features.tokens import TokenCepstra, TokenLpc
 from voicelr.core.models.gmm_ubm import GmmUbm
 from voicelr.core.normalisation import Normalisation
 from voicelr.core.settings import Settings
 
-AnyFrontEnd = Cepstra | Embedding
+AnyFrontEnd = Cepstra | Embedding | F0 | F0Distribution | TokenCepstra | TokenLpc | Measurements
 AnyMethod = GmmUbm
 
 DEFAULT_PRESET = "gmm-ubm"
