@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from voicelr.core.arrays import Frames, Samples
-from voicelr.core.audio.speech import FRAME_RATE, Band
+from voicelr.core.audio.speech import FRAME_RATE, Band, Speech
 from voicelr.core.errors import InvalidError, UnusableError
 from voicelr.core.features.front_end import FrontEnd, Material
 from voicelr.core.features.normalisation import Normalisation, normalise
@@ -63,7 +63,10 @@ class Cepstra(FrontEnd, frozen=True, tag="cepstra"):
         return self.coefficients + (not self.c0)
 
     def extract(self, material: Material) -> Frames:
-        speech = material.speech()
+        return self.vectors(material.speech())
+
+    def vectors(self, speech: Speech) -> Frames:
+        """The normalised cepstra and deltas of the active frames. Deltas are taken before the others are dropped."""
         rate = speech.band.rate
         shift = round(self.shift_ms * rate / 1000)
         under = (np.arange(len(speech.samples) // shift) * shift + shift // 2) * FRAME_RATE // rate
