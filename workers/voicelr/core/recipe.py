@@ -15,11 +15,14 @@ from voicelr.core.features.f0 import F0, F0Distribution
 from voicelr.core.features.table import Measurements
 from voicelr.core.features.tokens import TokenCepstra, TokenLpc
 from voicelr.core.models.gmm_ubm import GmmUbm
+from voicelr.core.models.ivector import Ivector
+from voicelr.core.models.mvkd import Mvkd
+from voicelr.core.models.vq import Vq
 from voicelr.core.normalisation import Normalisation
 from voicelr.core.settings import Settings
 
 AnyFrontEnd = Cepstra | Embedding | F0 | F0Distribution | TokenCepstra | TokenLpc | Measurements
-AnyMethod = GmmUbm
+AnyMethod = GmmUbm | Ivector | Mvkd | Vq
 
 DEFAULT_PRESET = "gmm-ubm"
 MAX_PARTS = 6
