@@ -1,5 +1,6 @@
 """One set of scored trials, fitted again and again with its speakers left out or drawn twice."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -85,11 +86,12 @@ class Regression:
         return regress(self._design, self._targets, self._weights, self._start) if usable else None
 
     def _log10_lr(self, coefficients: Floats) -> Floats:
-        return (coefficients / np.log(10)) @ self._design
+        log10_lr: Floats = (coefficients / math.log(10)) @ self._design
+        return log10_lr
 
     def _line(self, coefficients: Floats) -> Line:
-        weights = coefficients[1:] / self._scale / np.log(10)
-        return Line(float(coefficients[0] / np.log(10) - weights @ self._centre), weights)
+        weights = coefficients[1:] / self._scale / math.log(10)
+        return Line(float(coefficients[0] / math.log(10) - weights @ self._centre), weights)
 
 
 @kernel

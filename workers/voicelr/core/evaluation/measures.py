@@ -9,7 +9,7 @@ from voicelr.core.evaluation.pairs import Bounds, Pairs, percentile_interval
 from voicelr.core.evaluation.pav import discrimination
 from voicelr.core.evaluation.precision import COVERAGE, parametric_half_width, scatter
 
-__all__ = ["Bounds", "Measures", "cost", "evaluate", "resampled_cllr"]
+__all__ = ["Bounds", "Measures", "cost", "evaluate", "is_misleading", "resampled_cllr"]
 
 _QUANTILE_CELLS = 2000
 
@@ -48,7 +48,7 @@ def evaluate(trials: Trials, ratios: Ratios) -> Measures | None:
     draws = pairs.resample()
     cllr_unbounded = resampled_cllr(unbounded, pairs, draws)
     cllr_min, eer = discrimination(unbounded, pairs, draws)
-    pme_different, pme_same = pairs.class_means(np.where(same_speaker, unbounded < 0, unbounded > 0), draws)
+    pme_different, pme_same = pairs.class_means(is_misleading(unbounded, same_speaker), draws)
     means = pairs.totals(unbounded) / pairs.sizes
     samples = {
         "cllr": resampled_cllr(ratios.log10_lr[rated], pairs, draws),
@@ -80,6 +80,10 @@ def cost(log10_lr: Floats, same_speaker: Mask) -> Floats:
     """What each ratio adds to Cllr, in bits: 1 at LR = 1, and without limit as it misleads more."""
     bits: Floats = np.logaddexp2(0, np.where(same_speaker, -log10_lr, log10_lr) * np.log2(10))
     return bits
+
+
+def is_misleading(log10_lr: Floats, same_speaker: Mask) -> Mask:
+    return np.where(same_speaker, log10_lr < 0, log10_lr > 0)
 
 
 def resampled_cllr(log10_lr: Floats, pairs: Pairs, draws: Floats) -> Floats:

@@ -6,6 +6,7 @@ Both are half-widths for one LR about the true mean of its group, not for the di
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from voicelr.core.arrays import Floats, Ints
 
@@ -32,12 +33,12 @@ class Scatter(NamedTuple):
         return self.scales * float(np.quantile(self.relative_deviation, COVERAGE))
 
 
-def parametric_half_width(squares: Floats, degrees: Floats) -> Floats:
+def parametric_half_width(squares: ArrayLike, degrees: ArrayLike) -> Floats:
     """From the sum of squared deviations within groups, and its degrees of freedom. NaN where there are none."""
     from scipy.special import stdtrit
 
     with np.errstate(invalid="ignore", divide="ignore"):
-        width: Floats = stdtrit(degrees, (1 + COVERAGE) / 2) * np.sqrt(squares / degrees)
+        width: Floats = stdtrit(degrees, (1 + COVERAGE) / 2) * np.sqrt(np.divide(squares, degrees))
     return width
 
 
