@@ -41,6 +41,7 @@ class Decoder:
         self.warnings: list[str] = []
         self._promised_s = (container.duration or 0) / av.time_base
         self._lost = 0
+        self._to_floats = av.AudioResampler("flt")
         if not MIN_RATE <= self.rate <= MAX_RATE:
             raise UnusableError(
                 f"has a sample rate of {self.rate:,} Hz, outside {MIN_RATE:,} to {MAX_RATE:,} Hz.", "UNSUPPORTED_RATE"
@@ -106,7 +107,7 @@ class Decoder:
             return
         if (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
             raise _changes_format()
-        for floats in av.AudioResampler("flt").resample(frame):
+        for floats in self._to_floats.resample(frame):
             yield np.asarray(floats.to_ndarray(), np.float32).reshape(-1, self.channels).T
 
 
