@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,7 @@ __all__ = [
 ]
 
 _NOT_LABELS = {"path", "channel", "ranges", "start", "end", "tier", "labels", "annotation", *IDENTITY}
+_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|median|sd|stdev):?", re.IGNORECASE)
 _ANNOTATIONS = (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID", ".rttm", ".RTTM")
 _NOT_RECORDINGS = {".textgrid", ".rttm", ".txt", ".md", ".csv", ".tsv", ".xlsx", ".json", ".lab", ".eaf", ".db", ".ini"}
 
@@ -92,11 +94,13 @@ def _recording(cells: dict[str, str], where: str, folder: Path, problems: list[s
     """Adds to `problems` all that is wrong with the row."""
 
     def existing(column: str) -> Path | None:
-        path = folder / cells[column].strip('"').replace("\\", "/")
-        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long.)
-            return path
-        problems.append(f"there is no file {cells[column]}." if cells[column] else f"{column} is empty.")
-        return None
+        name = cells[column].strip('"').replace("\\", "/")
+        # macOS and Windows store accents in different ways.
+        spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
+        path = next(filter(os.path.isfile, (folder / spelling for spelling in spellings)), None)
+        if not path:
+            problems.append(f"there is no file {cells[column]}." if cells[column] else f"{column} is empty.")
+        return path
 
     recording = existing("path")
     annotation = existing("annotation") if cells.get("annotation") else recording and annotation_beside(recording)
@@ -134,19 +138,25 @@ def _ranges(cells: dict[str, str]) -> tuple[tuple[float, float], ...]:
     ranges, start, end = (cells.get(column, "") for column in ("ranges", "start", "end"))
     if not (start or end):
         return parse_ranges(ranges)
-    if ranges or not end:
+    if ranges or not (start and end):
         raise InvalidError("give either ranges, or both start and end.")
-    return (parse_range(start or "0", end),)
+    return (parse_range(start, end),)
 
 
 def _measurements(table: Table) -> Manifest:
-    problems = [f"{table.where(number)}: speaker is empty." for number, cells in table.rows if not cells["speaker"]]
-    manifest = Manifest([], table.problems + problems)
+    manifest = Manifest([], list(table.problems))
+    for number, cells in table.rows:
+        if not cells["speaker"]:
+            manifest.problems.append(f"{table.where(number)}: speaker is empty.")
     for tokens in group_tokens(table):
         name = "/".join(filter(None, (tokens.speaker, tokens.session)))
         where = table.where(tokens.first_row)
         if len(tokens.conditions) > 1:
             manifest.problems.append(f"{where}: {name} has several conditions. Give each a session of its own.")
+        elif _SUMMARY.fullmatch(tokens.speaker):
+            manifest.problems.append(
+                f"{where}: '{tokens.speaker}' looks like a summary, not a speaker. Remove the row."
+            )
         elif tokens.speaker:
             condition = min(tokens.conditions)
             manifest.rows.append(

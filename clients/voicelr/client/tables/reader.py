@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ MAX_BYTES = 1 << 30
 _DELIMITERS = "\t;,|"
 _HEADER_WITHIN_ROWS = 50
 _NUMBER_LIKE = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0")
 
 Line = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
@@ -36,8 +38,8 @@ class Table:
 def read_table(path: Path, keys: Collection[str], max_rows: int, keys_optional: bool = False) -> Table:
     """Read CSV or .xlsx. The header is the row that names one of `keys` or, if they are optional, tops the numbers."""
 
-    def find(lines: Iterable[Line]) -> Line | None:
-        top = list(islice(lines, _HEADER_WITHIN_ROWS))
+    def find(rows: Iterable[list[str]]) -> Line | None:
+        top = list(islice(_filled(rows), _HEADER_WITHIN_ROWS))
         named = [line for line in top if any(column_name(cell) in keys for cell in line[1])]
         return max(named or (_above_numbers(top) if keys_optional else []), key=_width, default=None)
 
@@ -45,8 +47,8 @@ def read_table(path: Path, keys: Collection[str], max_rows: int, keys_optional: 
     if content.startswith(b"PK\x03\x04"):
         from voicelr.client.tables.workbook import read_sheets
 
-        sheets = {title: list(_filled(rows)) for title, rows in read_sheets(path.name, content).items()}
-        headers = {title: header for title, lines in sheets.items() if (header := find(lines))}
+        sheets = read_sheets(path.name, content)
+        headers = {title: header for title, rows in sheets.items() if (header := find(rows))}
         if len(headers) > 1:
             raise InvalidError(f"{path.name} has a table on several sheets: {', '.join(headers)}. Keep only one.")
         for title, header in headers.items():
@@ -74,18 +76,18 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _split(text: str, delimiter: str, name: str = "") -> Iterator[Line]:
+def _split(text: str, delimiter: str, name: str = "") -> Iterator[list[str]]:
     """Broken quoting is an error in the file `name`. While a delimiter is only being tried, it ends the rows."""
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    number = 0
+    whole = 0
     try:
-        for number, cells in _filled(rows):
-            if name and any(delimiter in cell and "\n" in cell and text.count('"') % 2 for cell in cells):
-                raise InvalidError(f"{name}, row {number}: a quotation mark is never closed.")
-            yield number, cells
-    except csv.Error as error:
+        for cells in csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True):
+            if name and any("\n" in cell and cell.count(delimiter) >= max(len(cells) - 1, 1) for cell in cells):
+                raise csv.Error
+            whole += 1
+            yield cells
+    except csv.Error:
         if name:
-            raise InvalidError(f"{name} cannot be read after row {number}: {error}. Check its quotes.") from error
+            raise InvalidError(f"{name}, row {whole + 1}: a stray quotation mark joins rows into one cell.") from None
 
 
 def _filled(rows: Iterable[Iterable[str]]) -> Iterator[Line]:
@@ -104,13 +106,13 @@ def _above_numbers(lines: list[Line]) -> list[Line]:
     return [line for line, here, below in zip(lines, numeric, numeric[1:], strict=False) if below and not here]
 
 
-def _table(name: str, delimiter: str, header: Line, lines: Iterable[Line], max_rows: int) -> Table:
+def _table(name: str, delimiter: str, header: Line, rows: Iterable[list[str]], max_rows: int) -> Table:
     header_number, headings = header
     columns = [column_name(heading) for heading in headings]
     if twice := [column for column, count in Counter(columns).items() if column and count > 1]:
         raise InvalidError(f"{name}, row {header_number}: more than one column is named {', '.join(twice)}.")
     table = Table(name, delimiter, tuple(filter(None, columns)), [], [])
-    for number, cells in lines:
+    for number, cells in _filled(rows):
         if number <= header_number or cells == headings:
             continue
         if len(table.rows) == max_rows:
@@ -123,7 +125,15 @@ def _table(name: str, delimiter: str, header: Line, lines: Iterable[Line], max_r
                 "Name the column, or put quotes around a cell that holds the separator."
             )
         cells += [""] * (len(columns) - len(cells))
-        table.rows.append((number, {column: cell for column, cell in zip(columns, cells, strict=False) if column}))
+        named = zip(columns, cells, strict=False)
+        table.rows.append((number, {column: _spelt(column, cell) for column, cell in named if column}))
     if not table.rows:
         raise InvalidError(f"{name} has no rows below its header.")
     return table
+
+
+def _spelt(column: str, cell: str) -> str:
+    """One spelling for what looks the same, lest one speaker pass for two. Names of files are kept as they are."""
+    if column in ("speaker", "session") and (whole := _WHOLE_NUMBER.fullmatch(cell)):
+        return whole[1]
+    return cell if column in ("path", "annotation", "known", "questioned") else unicodedata.normalize("NFC", cell)

@@ -24,7 +24,7 @@ def read_sheets(name: str, content: bytes) -> dict[str, list[list[str]]]:
             sheets = {}
             for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
                 if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state a wrong size.
+                    sheet.reset_dimensions()  # Some programs state a wrong size.
                     rows = islice(sheet.iter_rows(), _ROWS_OF_A_SHEET)
                     sheets[sheet.title] = [[_text(cell.value, cell.number_format) for cell in row] for row in rows]
             return sheets

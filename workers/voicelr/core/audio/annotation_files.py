@@ -15,6 +15,7 @@ RTTM_TIER = "speaker"
 
 # pympi reads only a time's last run of digits, so it would take 5e-05 for 5 and -1 for 1.
 _SIGNED_TIME = re.compile(r"(?:^|(?<=[= ]))(?:-[\d.]+(?:e[-+]\d+)?|[\d.]+e[-+]\d+)(?=[ \t]*$)", re.MULTILINE)
+_COMMA_TIME = re.compile(r"(?:^|= ?)\d+,\d+[ \t]*$", re.MULTILINE)
 
 
 def read(content: bytes) -> tuple[Tier, ...]:
@@ -27,6 +28,8 @@ def read(content: bytes) -> tuple[Tier, ...]:
         text = "\n\n\n" + _SIGNED_TIME.sub(lambda time: f"{max(0.0, float(time[0])):.9f}", "\n".join(lines[2:]))
         if text.count('"') % 2:
             raise UnusableError("has a TextGrid in which a quotation mark is never closed.")
+        if _COMMA_TIME.search(text):
+            raise UnusableError("has a TextGrid with decimal commas in its times. Praat needs decimal points.")
         return _textgrid(text.encode())
     return _rttm(decode(content).splitlines())
 

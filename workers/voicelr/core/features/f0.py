@@ -1,5 +1,6 @@
 """Long-term fundamental frequency: its values, and parameters of their distribution."""
 
+import math
 from typing import Annotated, Literal
 
 import numpy as np
@@ -84,4 +85,4 @@ class F0Distribution(F0, frozen=True, tag="f0-distribution"):
 def _density(values: Floats, width: float, points: Floats) -> Floats:
     """A Gaussian kernel estimate."""
     density: Floats = np.exp(-0.5 * np.square((points[:, None] - values) / width)).mean(axis=1)
-    return density / (width * (2 * np.pi) ** 0.5)
+    return density / (width * math.sqrt(2 * math.pi))

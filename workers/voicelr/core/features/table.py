@@ -73,10 +73,8 @@ class Measurements(FrontEnd, frozen=True, tag="table"):
         column, wanted = _column(self.segment_column, tokens[0]), set(map(normal, self.segments))
         labels = [_label(token[column]) for token in tokens]
         if wanted.isdisjoint(labels):
-            raise UnusableError(
-                f"has no row whose {column} is {' or '.join(self.segments)}. It has: {', '.join(sorted(set(labels))[:60])}.",
-                "TOO_FEW_TOKENS",
-            )
+            chosen, present = " or ".join(self.segments), ", ".join(sorted(set(labels))[:60])
+            raise UnusableError(f"has no row whose {column} is {chosen}. It has: {present}.", "TOO_FEW_TOKENS")
         return [token for token, label in zip(tokens, labels, strict=True) if label in wanted]
 
 

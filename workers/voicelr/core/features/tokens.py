@@ -10,10 +10,10 @@ from voicelr.core.arrays import Frames, Ints
 from voicelr.core.audio.annotation import find_tier, normal
 from voicelr.core.audio.speech import FRAME_RATE, Speech
 from voicelr.core.errors import UnusableError
-from voicelr.core.features.cepstra import Cepstra, delta
+from voicelr.core.features.cepstra import Cepstra
 from voicelr.core.features.front_end import FrontEnd, Material
 from voicelr.core.features.lpc import autocorrelations, lpc_cepstra
-from voicelr.core.features.normalisation import Normalisation, normalise
+from voicelr.core.features.normalisation import Normalisation
 
 Labels = Annotated[tuple[str, ...], Meta(min_length=1, max_length=200)]
 Count = Annotated[int, Meta(ge=1, le=1000)]
@@ -42,10 +42,7 @@ class TokenCepstra(Cepstra, frozen=True, kw_only=True, tag="token-cepstra"):
         inside[np.concatenate(_tokens(material, self.tier, self.labels, self.min_tokens, 1.0))] = True
         # A marked token counts even where it is too quiet to have been taken for speech.
         active = speech.active[: len(inside)] | inside
-        orders = [self.static(speech.samples, speech.band)]
-        for _ in range(self.deltas):
-            orders.append(delta(orders[-1]))
-        return normalise(np.hstack(orders)[np.flatnonzero(active)], self.normalisation)[inside[active]]
+        return self.vectors(Speech(speech.samples, speech.band, active))[inside[active]]
 
 
 class TokenLpc(FrontEnd, frozen=True, kw_only=True, tag="token-lpc"):
