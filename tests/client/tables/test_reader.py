@@ -136,6 +136,12 @@ def test_one_side_of_a_comparison_is_the_same_source_as_in_a_manifest(saved):
         read_tokens(saved(CLEAN))
 
 
+def test_a_total_below_one_side_is_not_a_token(saved):
+    assert len(json.loads(read_tokens(saved("word,f1\nmean,300\nseen,310\n")))) == 2
+    with pytest.raises(InvalidError, match="row 4: 'Total' looks like a summary"):
+        read_tokens(saved("word,f1\nmean,300\nseen,310\nTotal,610\n"))
+
+
 def test_a_trial_list_keeps_names_row_numbers_and_labels(saved):
     assert read_trials(saved("Trials\nKnown;Questioned;Case No\n\n007;b.wav;1\n")) == [
         ("007", "b.wav", "t.csv, row 4", {"case_no": "1"})

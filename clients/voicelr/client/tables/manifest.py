@@ -8,7 +8,7 @@ from pathlib import Path
 
 from voicelr.client.tables.ranges import parse_range, parse_ranges
 from voicelr.client.tables.reader import Table, read_table
-from voicelr.client.tables.tokens import IDENTITY, MAX_ROWS, group_tokens, read_tokens
+from voicelr.client.tables.tokens import IDENTITY, MAX_ROWS, group_tokens, read_tokens, summary_rows
 from voicelr.client.tables.trials import Trial, read_trials
 from voicelr.core.errors import InvalidError
 
@@ -24,7 +24,6 @@ __all__ = [
 ]
 
 _NOT_LABELS = {"path", "channel", "ranges", "start", "end", "tier", "labels", "annotation", *IDENTITY}
-_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|median|sd|stdev):?", re.IGNORECASE)
 _ANNOTATIONS = (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID", ".rttm", ".RTTM")
 _NOT_RECORDINGS = {".textgrid", ".rttm", ".txt", ".md", ".csv", ".tsv", ".xlsx", ".json", ".lab", ".eaf", ".db", ".ini"}
 
@@ -144,7 +143,7 @@ def _ranges(cells: dict[str, str]) -> tuple[tuple[float, float], ...]:
 
 
 def _measurements(table: Table) -> Manifest:
-    manifest = Manifest([], list(table.problems))
+    manifest = Manifest([], table.problems + summary_rows(table))
     for number, cells in table.rows:
         if not cells["speaker"]:
             manifest.problems.append(f"{table.where(number)}: speaker is empty.")
@@ -153,10 +152,6 @@ def _measurements(table: Table) -> Manifest:
         where = table.where(tokens.first_row)
         if len(tokens.conditions) > 1:
             manifest.problems.append(f"{where}: {name} has several conditions. Give each a session of its own.")
-        elif _SUMMARY.fullmatch(tokens.speaker):
-            manifest.problems.append(
-                f"{where}: '{tokens.speaker}' looks like a summary, not a speaker. Remove the row."
-            )
         elif tokens.speaker:
             condition = min(tokens.conditions)
             manifest.rows.append(

@@ -1,6 +1,7 @@
 """Tables of measurements: one row for each token."""
 
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from voicelr.core.errors import InvalidError
 
 MAX_ROWS = 1_000_000
 IDENTITY = ("speaker", "session", "condition")
+_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|median|sd|stdev):?", re.IGNORECASE)
 
 
 class Tokens(NamedTuple):
@@ -48,11 +50,23 @@ def group_tokens(table: Table) -> list[Tokens]:
     return result
 
 
+def summary_rows(table: Table) -> list[str]:
+    """Problems for rows such as a total. Above the last row, only a speaker counts: "mean" may be a spoken word."""
+    suspects = [(number, cells.get("speaker", "")) for number, cells in table.rows[:-1]]
+    number, last = table.rows[-1]
+    suspects += [(number, cell) for cell in {last.get("speaker", ""), last[table.columns[0]]}]
+    return [
+        f"{table.where(number)}: '{cell}' looks like a summary, not a token. Remove the row."
+        for number, cell in suspects
+        if _SUMMARY.fullmatch(cell)
+    ]
+
+
 def read_tokens(path: Path) -> bytes:
     """One side of a comparison: all the tokens of a table that holds one speaker, as canonical JSON."""
     table = read_table(path, ("speaker",), MAX_ROWS, keys_optional=True)
-    if table.problems:
-        raise InvalidError("\n".join(table.problems))
+    if problems := table.problems + summary_rows(table):
+        raise InvalidError("\n".join(problems))
     speakers = sorted({cells.get("speaker", "") for _, cells in table.rows})
     if len(speakers) > 1:
         some = ", ".join(f"'{speaker}'" for speaker in speakers[:5])
