@@ -1,9 +1,11 @@
 """GMM-UBM with 256 Gaussians in 60 dimensions: scoring beside Kaldi, and an EM pass beside scikit-learn."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from tests.benchmarks import kaldi_models as kaldi
@@ -55,14 +57,15 @@ def scoring():
 
 
 def training():
-    frames = recording(50_000)
-    peer = GaussianMixture(256, covariance_type="diag")
-    peer.weights_, peer.means_ = UBM.weights.astype("f4"), UBM.means.astype("f4")
-    peer.precisions_cholesky_ = UBM.variances.astype("f4") ** -0.5
-    # The two steps alone: `fit` would add a second E step.
-    theirs = best_seconds(lambda: peer._m_step(frames, peer._e_step(frames)[1]), repeats=3)
-    ours = best_seconds(lambda: refit(UBM, frames, FLOOR, 1))
-    row("An EM pass, 256 x 60", "frames/s", len(frames) / ours, "scikit-learn", len(frames) / theirs)
+    """Both on float32. Ten passes, since scikit-learn adds an E step at the end."""
+    frames = recording(30_000)
+    weights, means, variances = (part.astype(np.float32) for part in UBM)
+    start = {"weights_init": weights / weights.sum(), "means_init": means, "precisions_init": 1 / variances}
+    peer = GaussianMixture(256, covariance_type="diag", max_iter=10, tol=0, **start)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        theirs = best_seconds(lambda: peer.fit(frames), repeats=3)
+    ours = best_seconds(lambda: refit(UBM, frames, FLOOR, 10), repeats=3)
+    row("An EM pass, 256 x 60", "frames/s", 10 * len(frames) / ours, "scikit-learn", 10 * len(frames) / theirs)
 
 
 if __name__ == "__main__":

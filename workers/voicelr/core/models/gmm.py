@@ -9,7 +9,7 @@ from voicelr.core.arrays import Arrays, Floats, Frames
 from voicelr.core.kernel import kernel
 from voicelr.core.models.exponential import exp32
 
-_CHUNK = 384  # Frames at a time: their posteriors stay in the processor's cache.
+_CHUNK = 768  # Frames at a time: their posteriors stay in the processor's cache.
 _NEGLIGIBLE = 1e-6  # Of a frame. It keeps a component that no frame reaches where it is, and its weight above 0.
 
 
@@ -56,6 +56,13 @@ def log_likelihoods(coefficients: Frames, rows: Frames) -> Frames:
     return _to_posteriors(coefficients @ rows.T)
 
 
+def posteriors(coefficients: Frames, rows: Frames) -> Frames:
+    """Each component's share of each row of `powers`, of shape (components, rows)."""
+    joint = coefficients @ rows.T
+    _to_posteriors(joint)
+    return joint
+
+
 def statistics(gmm: Gmm, recordings: Iterable[Frames]) -> GmmStats:
     """The E step."""
     centre = gmm.centre()
@@ -63,9 +70,7 @@ def statistics(gmm: Gmm, recordings: Iterable[Frames]) -> GmmStats:
     sums = np.zeros(coefficients.shape)
     for frames in recordings:
         for rows in powers(frames, centre):
-            posteriors = coefficients @ rows.T
-            _to_posteriors(posteriors)
-            sums += posteriors @ rows
+            sums += posteriors(coefficients, rows) @ rows
     counts, first, second = np.hsplit(sums, [1, 1 + len(centre)])
     means = gmm.means - centre
     return GmmStats(counts[:, 0], first - counts * means, second - 2 * means * first + counts * means**2)

@@ -61,8 +61,8 @@ class Ivector(Method, frozen=True, tag="ivector"):
 
     components: Annotated[int, Meta(ge=1, le=1024)] = 64
     ubm_iterations: Annotated[int, Meta(ge=1, le=50)] = 10
-    dimensions: Annotated[int, Meta(ge=2, le=400)] = 100
-    iterations: Annotated[int, Meta(ge=1, le=20)] = 6
+    dimensions: Annotated[int, Meta(ge=2, le=400)] = 150
+    iterations: Annotated[int, Meta(ge=1, le=20)] = 10
     piece_vectors: Annotated[int, Meta(ge=50, le=1_000_000)] = 500
 
     def __post_init__(self) -> None:

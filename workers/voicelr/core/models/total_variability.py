@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from voicelr.core.arrays import Arrays, Floats, Frames
-from voicelr.core.models.gmm import Gmm, statistics
+from voicelr.core.models.gmm import Gmm, posteriors, powers
 
 _BATCH = 128  # Recordings at a time, each of which has a square matrix.
 
@@ -61,17 +61,28 @@ def maximise(sums: Arrays) -> Frames:
 def _batches(
     ubm: Gmm, loadings: Frames, recordings: Sequence[Frames]
 ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
-    """Counts and scaled first-order statistics, and the i-vectors' precisions and their products with the means."""
+    """Counts and first-order statistics, then the i-vectors' precisions and their products with the means."""
     components, _, dimensions = loadings.shape
-    exact, deviations = loadings.astype(np.float64), np.sqrt(ubm.variances)
+    exact = loadings.astype(np.float64)
     grams = (exact.mT @ exact).reshape(components, -1)
     for start in range(0, len(recordings), _BATCH):
-        stats = [statistics(ubm, [frames]) for frames in recordings[start : start + _BATCH]]
-        counts = np.array([each.counts for each in stats])
-        first = np.array([(each.first / deviations).ravel() for each in stats])
+        counts, first = _statistics(ubm, recordings[start : start + _BATCH])
         precisions = counts @ grams
         precisions[:, :: dimensions + 1] += 1
         yield counts, first, precisions.reshape(-1, dimensions, dimensions), first @ exact.reshape(-1, dimensions)
+
+
+def _statistics(ubm: Gmm, recordings: Sequence[Frames]) -> tuple[Floats, Floats]:
+    """For each recording, the components' counts, and one row of all their summed, standardised deviations."""
+    centre = ubm.centre()
+    coefficients = ubm.coefficients(centre)
+    sums = np.zeros((len(recordings), len(coefficients), 1 + len(centre)))
+    for total, frames in zip(sums, recordings, strict=True):
+        for rows in powers(frames, centre):
+            total += posteriors(coefficients, rows) @ rows[:, : 1 + len(centre)]
+    first = sums[..., 1:] - sums[..., :1] * (ubm.means - centre)
+    first *= ubm.variances**-0.5
+    return sums[..., 0].copy(), first.reshape(len(recordings), -1)
 
 
 def _symmetric(halves: np.ndarray, size: int) -> Floats:
