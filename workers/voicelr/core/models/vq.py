@@ -1,4 +1,4 @@
-"""Vector quantisation (Soong et al. 1985): how much better a speaker's codebook fits than the population's."""
+"""Vector quantisation: how much better a speaker's codebook fits than the population's."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -36,11 +36,11 @@ class Vq(Method, frozen=True, tag="vq"):
     """Distortion is the mean squared distance to the nearest codeword, in the population's standard deviations.
 
     A speaker's k-means starts from the population's codebook. Each of those codewords counts as `relevance` of the
-    speaker's vectors (Hautamäki et al. 2008); at 0 it is plain k-means.
+    speaker's vectors (Kinnunen et al. 2009); at 0 it is plain k-means.
     """
 
-    codewords: Annotated[int, Meta(ge=1, le=2048)] = 64
-    relevance: Annotated[float, Meta(ge=0, le=10_000)] = 0.0
+    codewords: Annotated[int, Meta(ge=1, le=2048)] = 128
+    relevance: Annotated[float, Meta(ge=0, le=10_000)] = 16.0
 
     def stages(self) -> Sequence[Stage]:
         return [Moments(), FitCodebook(codewords=self.codewords)]
