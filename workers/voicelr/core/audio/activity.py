@@ -7,7 +7,7 @@ from voicelr.core.arrays import Floats, Ints, Mask
 _SMOOTHING = 5
 _SILENCE_DB = 70
 _LEAST_RISE_DB = 4
-_DEPTH_DB = 35
+_DEPTH_DB = 45
 _LONGEST_GAP, _SHORTEST_BURST = 10, 8
 
 

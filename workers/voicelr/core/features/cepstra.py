@@ -14,7 +14,7 @@ from voicelr.core.features.spectra import Scale, band_powers, centred, filterban
 
 # Clear of mains hum, and of the edges at which telephone channels, codecs and resamplers differ most.
 _EDGES_HZ = {Band.TELEPHONE: (200.0, 3600.0), Band.WIDE: (60.0, 7600.0)}
-_FILTERS = {Band.TELEPHONE: 24, Band.WIDE: 40}
+_FILTERS = 24
 
 # The least filter output, as a share of the mean: a floor that follows the gain, and keeps digital silence finite.
 _FLOOR = 1e-8
@@ -90,7 +90,7 @@ class Cepstra(FrontEnd, frozen=True, tag="cepstra"):
         low, high = _EDGES_HZ[band]
         low = low if self.low_hz is None else self.low_hz
         high = high if self.high_hz is None else min(self.high_hz, band.rate / 2)
-        filters = self.filters or max(_FILTERS[band], self._orders)
+        filters = self.filters or max(_FILTERS, self._orders)
         bank = filterbank(filters, self.scale, low, high, band.rate, window_length)
         if not bank.any(axis=1).all():
             raise InvalidError(
