@@ -1,32 +1,34 @@
 """Making a clean recording resemble one that was made in worse conditions."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import soxr
 
 from voicelr.core.arrays import Floats, Mask, Samples
-from voicelr.core.audio.codecs import codec, transcode
-from voicelr.core.audio.speech import FRAME_RATE
+from voicelr.core.audio.codecs import transcode
+from voicelr.core.audio.speech import FRAME_RATE, Band
 from voicelr.core.errors import UnusableError
 from voicelr.core.settings import Settings
 
-SPECTRUM_HZ = (125, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000)
-"""Where a noise's spectrum is stated."""
-
 _FILTER_ORDER = 6
 _PEAK = 0.9
+_TALKERS, _TURN_S, _TURNS = 6, 10, 12
+
+Load = Callable[[str, int], Samples]
+"""Gives an uploaded recording at a rate."""
 
 
 class Noise(Settings, frozen=True):
-    """The sum of some uploaded recordings (talkers, or a sample of the noise), or Gaussian noise if there are none.
+    """An uploaded recording, or else Gaussian noise. `snr_db` sets the speech against it, both after the filter.
 
-    `snr_db` sets the speech's power against the noise's, both after the filter. `spectrum_db` colours Gaussian noise.
+    `slope_db` colours Gaussian noise, in dB an octave above 100 Hz: 0 is white, -3 pink and -6 brown.
     """
 
     snr_db: float
-    recordings: tuple[str, ...] = ()
-    spectrum_db: tuple[float, ...] = ()
+    recording: str = ""
+    slope_db: float = 0
 
 
 class Degradation(Settings, frozen=True, kw_only=True):
@@ -36,6 +38,7 @@ class Degradation(Settings, frozen=True, kw_only=True):
     speech_s: float = 0
     """The piece that is kept: `speech_s` of net speech after the first `skip_s`, with the pauses in it."""
 
+    band: Band = Band.WIDE
     reverberation_s: float = 0
     noise: Noise | None = None
     low_hz: float = 0
@@ -43,28 +46,9 @@ class Degradation(Settings, frozen=True, kw_only=True):
     codecs: tuple[str, ...] = ()
     seed: int = 0
 
-    def describe(self) -> str:
-        steps = []
-        if self.speech_s:
-            steps.append(f"cut to {self.speech_s:g} s of net speech")
-        if self.reverberation_s:
-            steps.append(f"reverberated with a decay time of {self.reverberation_s:g} s")
-        if self.noise:
-            count = len(self.noise.recordings)
-            kind = {0: "steady noise", 1: "a sample of noise"}.get(count, f"the babble of {count} talkers")
-            steps.append(f"mixed with {kind}, {self.noise.snr_db:g} dB below the speech")
-        if self.low_hz:
-            steps.append(f"filtered below {self.low_hz:g} Hz")
-        if self.high_hz:
-            steps.append(f"filtered above {self.high_hz:g} Hz")
-        steps += [f"coded with {codec(name).title}" for name in self.codecs]
-        return ", then ".join(steps) or "left as it is"
 
-
-def degrade(
-    samples: Samples, rate: int, active: Mask, degradation: Degradation, load: Callable[[str], Samples]
-) -> tuple[Samples, int]:
-    """The degraded signal and its rate. `load` gives an uploaded recording at `rate`.
+def degrade(samples: Samples, rate: int, active: Mask, degradation: Degradation, load: Load) -> tuple[Samples, int]:
+    """The degraded signal and its rate.
 
     The random draws depend on the seed and on the samples, so no two recordings share a room or a stretch of noise.
     """
@@ -72,6 +56,8 @@ def degrade(
     frames = _piece(active, degradation)
     signal, active = samples[frames.start * hop : frames.stop * hop], active[frames]
     random = np.random.default_rng([degradation.seed, zlib.crc32(signal.tobytes())])
+    if rate > degradation.band.rate:
+        signal, rate = soxr.resample(signal, rate, degradation.band.rate), degradation.band.rate
     if degradation.reverberation_s:
         signal = _reverberate(signal, rate, degradation.reverberation_s, random)
 
@@ -85,12 +71,24 @@ def degrade(
     signal = _filter(signal, rate, channel)
     if degradation.noise:
         noise = _filter(_noise(degradation.noise, len(signal), rate, load, random), rate, channel)
-        speech = signal[np.repeat(active, hop)[: len(signal)].nonzero()]
+        speech = signal[np.repeat(active, rate // FRAME_RATE)[: len(signal)].nonzero()]
         signal = signal + noise * np.float32(_rms(speech) / _rms(noise) * 10 ** (-degradation.noise.snr_db / 20))
     signal = signal * np.float32(min(1, _PEAK / max(float(np.abs(signal).max()), 1e-9)))
     for name in degradation.codecs:
         signal, rate = transcode(signal, rate, name)
     return signal, rate
+
+
+def babble(talkers: Sequence[Samples], rate: int, seed: int) -> Samples:
+    """Two minutes of six equally loud talkers, who change every 10 s. Each is played at a random speed, so that the
+    voices are nobody's and are both high and low, whatever the population's are."""
+    random = np.random.default_rng(seed)
+    turns = np.zeros((_TURNS, _TURN_S * rate), np.float32)
+    for turn in turns:
+        for index in random.choice(len(talkers), _TALKERS, replace=len(talkers) < _TALKERS):
+            voice = soxr.resample(talkers[index], rate, round(rate * 1.33 ** random.uniform(-1, 1)), "LQ")
+            turn += np.resize(np.roll(voice, -random.integers(len(voice))), len(turn)) / np.float32(_rms(voice))
+    return turns.ravel() * np.float32(_PEAK / np.abs(turns).max())
 
 
 def _piece(active: Mask, degradation: Degradation) -> slice:
@@ -111,37 +109,32 @@ def _reverberate(signal: Samples, rate: int, decay_s: float, random: np.random.G
     response = random.standard_normal(len(time)) * 10 ** (-3 * time / decay_s) * (time > 0.005)
     response *= np.sqrt(decay_s / 0.5) / np.linalg.norm(response)
     response[0] = 1
-    size = _fast_size(len(signal) + len(response))
-    gain = np.fft.rfft((response / np.linalg.norm(response)).astype(np.float32), size)
-    return np.fft.irfft(np.fft.rfft(signal, size) * gain, size)[: len(signal)].astype(np.float32)
+    response = (response / np.linalg.norm(response)).astype(np.float32)
+    return _multiply_spectrum(signal, len(response), lambda size: np.fft.rfft(response, size))
 
 
-def _noise(
-    noise: Noise, length: int, rate: int, load: Callable[[str], Samples], random: np.random.Generator
-) -> Samples:
-    if not noise.recordings:
+def _noise(noise: Noise, length: int, rate: int, load: Load, random: np.random.Generator) -> Samples:
+    if not noise.recording:
         white = random.standard_normal(length, np.float32)
-        levels = noise.spectrum_db or (0,)
-        knots = np.log(SPECTRUM_HZ[: len(levels)])
-        return _filter(white, rate, lambda hz: 10 ** (np.interp(np.log(np.maximum(hz, 1)), knots, levels) / 20))
-    total = np.zeros(length, np.float32)
-    for recording in map(load, noise.recordings):
-        start = random.integers(len(recording))
-        total += np.resize(np.roll(recording, -start), length) / np.float32(_rms(recording))
-    return total
+        return _filter(white, rate, lambda hz: 10 ** (noise.slope_db * np.log2(np.maximum(hz / 100, 1)) / 20))
+    recording = load(noise.recording, rate)
+    return np.resize(np.roll(recording, -random.integers(len(recording))), length)
 
 
 def _filter(signal: Samples, rate: int, gain: Callable[[Floats], Floats]) -> Samples:
-    size = _fast_size(len(signal) + rate // 10)
     grid = np.linspace(0, rate / 2, 2049)
-    response = np.interp(np.fft.rfftfreq(size, 1 / rate), grid, gain(grid)).astype(np.float32)
-    return np.fft.irfft(np.fft.rfft(signal, size) * response, size)[: len(signal)].astype(np.float32)
+    return _multiply_spectrum(
+        signal, rate // 10, lambda size: np.interp(np.fft.rfftfreq(size, 1 / rate), grid, gain(grid))
+    )
 
 
-def _fast_size(length: int) -> int:
-    """A length at least this long with only small factors."""
-    unit = 1 << max(length.bit_length() - 4, 0)
-    return -(-length // unit) * unit
+def _multiply_spectrum(signal: Samples, padding: int, response: Callable[[int], np.ndarray]) -> Samples:
+    from scipy import fft  # over twice as fast as NumPy's in single precision
+
+    size = fft.next_fast_len(len(signal) + padding, real=True)
+    spectrum = fft.rfft(signal, size)
+    spectrum *= response(size)
+    return np.asarray(fft.irfft(spectrum, size)[: len(signal)], np.float32)
 
 
 def _rms(signal: Samples) -> float:

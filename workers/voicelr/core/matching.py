@@ -1,0 +1,67 @@
+"""Condition matching: how a part's population and known recordings are made to resemble a pair of conditions."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from voicelr.core.audio.conditions import SNR_STEP_DB, VARIANTS, Conditions, Stated
+from voicelr.core.audio.degradation import Degradation
+from voicelr.core.models.method import Side
+from voicelr.core.settings import Settings
+
+Chain = tuple[Degradation, ...]
+"""Degradations, one after another. An empty chain leaves a recording as it is."""
+
+
+class Matching(Settings, frozen=True):
+    """Where the questioned side is the worse, a known speaker is enrolled from `copies` of their recording, each
+    degraded afresh to resemble it, and with `original` from the recording itself too."""
+
+    copies: Annotated[int, Meta(ge=0, le=VARIANTS)] = 3
+    original: bool = False
+
+
+class StatedSides(Settings, frozen=True, omit_defaults=True):
+    known: Stated = Stated()
+    questioned: Stated = Stated()
+
+
+class Simulation(msgspec.Struct, frozen=True):
+    """The conditions that a system is trained for. `babble` is an uploaded file, made from the population."""
+
+    known: Conditions
+    questioned: Conditions
+    babble: str
+
+    def enrolment(self, matching: Matching) -> tuple[Chain, ...]:
+        """The versions of a known recording that enrol its speaker."""
+        # A lone copy takes the middle of the spread.
+        middle = round(self.questioned.snr_db / SNR_STEP_DB)
+        return self._versions(matching, [middle + copy for copy in range(matching.copies)])
+
+    def training(self, matching: Matching, variant: int) -> dict[Chain, Side | None]:
+        """The versions of a population recording, with the side that each resembles, or None for both."""
+        questioned, known = chain(self.questioned, variant, self.babble), chain(self.known, variant, self.babble)
+        enrolled = [known + version for version in self._versions(matching, [variant][: matching.copies])]
+        sides: dict[Chain, Side | None] = {each: "known" for each in enrolled if each != questioned}
+        return sides | {questioned: "questioned" if sides else None}
+
+    def describe(self) -> list[str]:
+        sentences = [
+            f"To train for the {side} side, the population was {conditions.describe()}."
+            for side, conditions in (("known", self.known), ("questioned", self.questioned))
+            if not conditions.is_clean
+        ]
+        if not (lacking := self.questioned.beyond(self.known)).is_clean:
+            sentences.append(f"To enrol a known speaker, copies of their recording are {lacking.describe()}.")
+        return sentences
+
+    def _versions(self, matching: Matching, variants: list[int]) -> tuple[Chain, ...]:
+        lacking = self.questioned.beyond(self.known)
+        copies = [chain(lacking, variant, self.babble) for variant in variants]
+        return tuple(dict.fromkeys([(), *copies] if matching.original or not copies else copies))
+
+
+def chain(conditions: Conditions, variant: int, babble: str) -> Chain:
+    return () if conditions.is_clean else (conditions.degradation(variant, babble),)

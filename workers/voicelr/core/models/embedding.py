@@ -1,0 +1,94 @@
+"""Back ends for embeddings: centring by condition, then cosine, within-speaker whitening, LDA or PLDA."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from voicelr.core.arrays import Arrays, Floats, Frames, Ints, Mask
+from voicelr.core.errors import RefusedError
+from voicelr.core.models.method import Example, Method, Stage
+from voicelr.core.models.plda import Plda, fit_plda, unit_length, whitening
+
+Scoring = Literal["cosine", "whitened", "lda", "plda"]
+
+
+class FitEmbeddings(Stage, frozen=True):
+    """Leaves `centre` and `transform` in the model, and a PLDA if it is wanted."""
+
+    scoring: Scoring
+    dimensions: int
+
+    def accumulate(self, model: Arrays, shard: Sequence[Example]) -> Arrays:
+        counts = [len(example.frames) for example in shard]
+        return {
+            "vectors": unit_length(np.concatenate([example.frames for example in shard], dtype=np.float64)),
+            "speakers": np.repeat([example.speaker for example in shard], counts),
+            "known": np.repeat([example.side == "known" for example in shard], counts),
+        }
+
+    def update(self, model: Arrays, statistics: Sequence[Arrays]) -> Arrays:
+        vectors, speakers, known = (
+            np.concatenate([part[name] for part in statistics]) for name in ("vectors", "speakers", "known")
+        )
+        centre, transform = _centring(vectors, known)
+        vectors = (vectors - centre) @ transform
+        if self.scoring == "whitened":
+            transform = transform @ _within_speakers(vectors, speakers)
+        elif self.scoring == "lda":
+            transform = transform @ fit_plda(vectors, speakers, self.dimensions).axes
+        plda = fit_plda(unit_length(vectors), speakers, self.dimensions).arrays() if self.scoring == "plda" else {}
+        return {"centre": centre, "transform": transform, **plda}
+
+
+class EmbeddingBackEnd(Method, frozen=True, tag="embedding"):
+    """A speaker is the mean direction of their windows' embeddings. `dimensions` is what LDA and PLDA keep."""
+
+    scoring: Scoring = "whitened"
+    dimensions: Annotated[int, Meta(ge=1)] = 128
+
+    def stages(self) -> Sequence[Stage]:
+        return [FitEmbeddings(scoring=self.scoring, dimensions=self.dimensions)]
+
+    def enrol(self, model: Arrays, speakers: Sequence[Sequence[Frames]]) -> Arrays:
+        vectors = _directions(model, [np.concatenate(recordings) for recordings in speakers])
+        return {"rows": Plda.of(model).enrol(list(vectors[:, None])) if self.scoring == "plda" else vectors}
+
+    def prepare(self, model: Arrays, recordings: Sequence[Frames]) -> Arrays:
+        vectors = _directions(model, recordings)
+        return {"rows": Plda.of(model).prepare(vectors) if self.scoring == "plda" else vectors}
+
+    def score(self, model: Arrays, enrolled: Arrays, questioned: Arrays) -> Floats:
+        scores: Floats = enrolled["rows"] @ questioned["rows"].T
+        return scores
+
+
+def _directions(model: Arrays, recordings: Sequence[Frames]) -> Floats:
+    means = np.array([unit_length(frames.astype(np.float64)).mean(axis=0) for frames in recordings])
+    return unit_length((means - model["centre"]) @ model["transform"])
+
+
+def _centring(vectors: Floats, known: Mask) -> tuple[Floats, Floats]:
+    """A centre, and a projection along the line between the two sides' means.
+
+    Together they bring each side's mean to zero, and so that of an enrolment which mixes both conditions.
+    """
+    identity = np.eye(vectors.shape[1])
+    if known.all() or not known.any():
+        return vectors.mean(axis=0), identity
+    centre = vectors[~known].mean(axis=0)
+    shift = unit_length(vectors[known].mean(axis=0) - centre)
+    return centre, identity - np.outer(shift, shift)
+
+
+def _within_speakers(vectors: Floats, speakers: Ints) -> Floats:
+    _, owners, counts = np.unique(speakers, return_inverse=True, return_counts=True)
+    if len(counts) == len(vectors):
+        raise RefusedError(
+            "Whitening needs population speakers with two recordings or a long one. "
+            'Add some, or set scoring = "cosine".'
+        )
+    means = np.zeros((len(counts), vectors.shape[1]))
+    np.add.at(means, owners, vectors / counts[owners, None])
+    return whitening(vectors - means[owners], len(vectors) - len(counts))
