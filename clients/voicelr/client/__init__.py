@@ -1,1 +1,21 @@
 """The Python SDK."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from voicelr.core.errors import InvalidError, NotFoundError, RefusedError, UnavailableError, VoicelrError
+
+if TYPE_CHECKING:
+    from voicelr.client.client import Client
+    from voicelr.client.inputs import Selection
+
+__all__ = ["Client", "InvalidError", "NotFoundError", "RefusedError", "Selection", "UnavailableError", "VoicelrError"]
+
+_MODULES = {"Client": "client", "Selection": "inputs"}
+
+
+def __getattr__(name: str) -> object:
+    """gRPC is imported on first use, so that `voicelr --help` does not wait for it."""
+    if name not in _MODULES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,4 +1,4 @@
-"""The errors that a user can meet. Each carries a stable reason, which the API passes on as ErrorInfo."""
+"""The errors that a user can meet. Each has a stable reason, and the number of its gRPC status code."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ class VoicelrError(Exception):
     """The root of every error that is meant to be shown: what, where, and what to do."""
 
     reason = "FAILED"
+    code = 13
 
     def __init__(self, message: str, reason: str = "") -> None:
         super().__init__(message)
@@ -17,6 +18,14 @@ class InvalidError(VoicelrError):
     """A request, manifest, recipe or setting is malformed."""
 
     reason = "INVALID_ARGUMENT"
+    code = 3
+
+
+class RefusedError(VoicelrError):
+    """A rule that protects the answer forbids the request."""
+
+    reason = "REFUSED"
+    code = 9
 
 
 class UnusableError(VoicelrError):
@@ -26,36 +35,41 @@ class UnusableError(VoicelrError):
     """
 
     reason = "UNUSABLE_RECORDING"
-
-
-class RefusedError(VoicelrError):
-    """A rule that protects the answer forbids the request."""
-
-    reason = "REFUSED"
+    code = 9
 
 
 class NotFoundError(VoicelrError):
     """The thing named does not exist."""
 
     reason = "NOT_FOUND"
+    code = 5
 
 
 class DamagedError(VoicelrError):
     """A stored object is not what was written."""
 
     reason = "DAMAGED"
+    code = 15
 
 
 class UnavailableError(VoicelrError):
     """A part of the system cannot be reached just now. The same request may succeed later."""
 
     reason = "UNAVAILABLE"
+    code = 14
 
 
 class CancelledError(VoicelrError):
     """The job was cancelled."""
 
     reason = "CANCELLED"
+    code = 1
+
+
+def rebuilt(code: int, message: str, reason: str) -> VoicelrError:
+    """The error that a status stands for."""
+    kind = next((kind for kind in VoicelrError.__subclasses__() if kind.code == code), VoicelrError)
+    return kind(message, reason)
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> InvalidError:

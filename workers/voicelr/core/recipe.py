@@ -42,9 +42,9 @@ class Part(Settings, frozen=True):
 class SpeechUsed(Settings, frozen=True):
     """The most net speech that is taken from each recording, and a band to bring wide recordings down to."""
 
-    known_s: Seconds = 1800
-    questioned_s: Seconds = 1800
-    population_s: Seconds = 300
+    known_s: Seconds = 1800.0
+    questioned_s: Seconds = 1800.0
+    population_s: Seconds = 300.0
     band: Band = Band.WIDE
 
 

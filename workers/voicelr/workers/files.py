@@ -1,11 +1,11 @@
 """Files under their SHA-256: what clients upload, and what jobs give them to download."""
 
-import hashlib
 import io
 import re
 from typing import BinaryIO
 
 from voicelr.core.errors import DamagedError, InvalidError, NotFoundError
+from voicelr.core.hashing import sha256_of
 from voicelr.workers.stores.store import Store
 
 
@@ -26,7 +26,7 @@ class Files:
     def add(self, content: BinaryIO | bytes, expected: str = "") -> str:
         """Store a file and return its hash."""
         file = io.BytesIO(content) if isinstance(content, bytes) else content
-        sha256 = _sha256(file)
+        sha256 = sha256_of(file)
         if expected and sha256 != expected:
             raise InvalidError(f"The file's SHA-256 is {sha256}, not {expected}. Did it change while it was sent?")
         self._store.put(folder_of(sha256) + "content", file)
@@ -38,7 +38,7 @@ class Files:
             file = self._store.open(folder_of(sha256) + "content")
         except NotFoundError:
             raise NotFoundError(f"There is no file {sha256}. Upload it first.", "FILE_NOT_FOUND") from None
-        if _sha256(file) != sha256:
+        if sha256_of(file) != sha256:
             file.close()
             raise DamagedError(f"The stored file {sha256} is damaged. Upload it again.", "ORIGINAL_DAMAGED")
         return file
@@ -46,10 +46,3 @@ class Files:
     def read(self, sha256: str) -> bytes:
         with self.open(sha256) as file:
             return file.read()
-
-
-def _sha256(file: BinaryIO) -> str:
-    file.seek(0)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
-    file.seek(0)
-    return digest

@@ -44,9 +44,12 @@ class Workspace:
     def get(self, step: Step[T]) -> T:
         """A step's output, computed here and now if it is absent or damaged."""
         try:
-            return cast(T, self.read(step.key, type(step)))
+            return self.read(step.key, type(step))
         except (NotFoundError, DamagedError):
-            return cast(T, _value(self._compute(step)))
+            return self.recompute(step)
+
+    def recompute(self, step: Step[T]) -> T:
+        return cast(T, _value(self._compute(step)))
 
     def read(self, key: str, step: type[Step[T]]) -> T:
         """The output of a step that is known only by its key. A damaged one is removed, for the job to make again."""
@@ -62,13 +65,24 @@ class Workspace:
 
     def pin(self, value: object) -> str:
         """Keep a value for good, under a key that is its content's hash."""
+        return self._keep("pinned/", value)
+
+    def hold(self, value: object) -> str:
+        """Cache a value that a job has put together, so that its steps can name it by a key."""
+        return self._keep("cache/held/", value)
+
+    def load(self, key: str, kind: type[T]) -> T:
+        """A value that was pinned or held."""
+        return cast(T, self._load(key, kind))
+
+    def _keep(self, folder: str, value: object) -> str:
         content = pack(value)
-        key = f"pinned/{hashlib.sha256(content).hexdigest()}"
+        key = folder + hashlib.sha256(content).hexdigest()
+        with suppress(NotFoundError), self.store.open(key) as file:
+            if file.read() == content:
+                return key
         self.store.put(key, io.BytesIO(content))
         return key
-
-    def pinned(self, key: str, kind: type[T]) -> T:
-        return cast(T, self._load(key, kind))
 
     def _compute(self, step: Step[object]) -> _Outcome:
         with metrics.STEP_SECONDS.labels(type(step).__name__).time():

@@ -96,6 +96,7 @@ class CreateBatchRequest(_message.Message):
     CONDITIONS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     CALIBRATIONS_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
     system: _builtins.str
     """The name under which the system's calibrations were activated, such as "lab"."""
     top: _builtins.int
@@ -104,6 +105,8 @@ class CreateBatchRequest(_message.Message):
     """KNOWN:QUESTIONED: the calibration to prefer where several cover a pair."""
     request_id: _builtins.str
     """Any unique text. A retry with the same id returns the same operation."""
+    validate_only: _builtins.bool
+    """Only check the request, which needs no uploads. No job starts; the operation's error lists every problem."""
     @_builtins.property
     def known(self) -> _corpus_pb2.Manifest:
         """The known recordings, or the gallery."""
@@ -136,10 +139,11 @@ class CreateBatchRequest(_message.Message):
         conditions: _builtins.str = ...,
         request_id: _builtins.str = ...,
         calibrations: _abc.Iterable[_builtins.str] | None = ...,
+        validate_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["known", b"known", "questioned", b"questioned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibrations", b"calibrations", "conditions", b"conditions", "known", b"known", "questioned", b"questioned", "request_id", b"request_id", "system", b"system", "top", b"top", "trial_known", b"trial_known", "trial_questioned", b"trial_questioned"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibrations", b"calibrations", "conditions", b"conditions", "known", b"known", "questioned", b"questioned", "request_id", b"request_id", "system", b"system", "top", b"top", "trial_known", b"trial_known", "trial_questioned", b"trial_questioned", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

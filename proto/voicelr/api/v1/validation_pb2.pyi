@@ -155,6 +155,7 @@ class CreateValidationRequest(_message.Message):
     POOL_KNOWN_FIELD_NUMBER: _builtins.int
     ALIAS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
     recipe: _builtins.str
     """The recipe, as TOML. `preset = "gmm-ubm"` is a whole recipe. If empty, the default preset."""
     model_sha256: _builtins.str
@@ -165,6 +166,8 @@ class CreateValidationRequest(_message.Message):
     """If set, each calibration without a shortfall is activated under this name."""
     request_id: _builtins.str
     """Any unique text. A retry with the same id returns the same operation."""
+    validate_only: _builtins.bool
+    """Only check the recipe and the manifests, which needs no uploads. No job starts; the operation's error lists every problem."""
     @_builtins.property
     def population(self) -> _corpus_pb2.Manifest:
         """The recordings that train the system."""
@@ -203,10 +206,11 @@ class CreateValidationRequest(_message.Message):
         pool_known: _builtins.bool = ...,
         alias: _builtins.str = ...,
         request_id: _builtins.str = ...,
+        validate_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "known", b"known", "population", b"population", "questioned", b"questioned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "corpus", b"corpus", "known", b"known", "model_sha256", b"model_sha256", "pool_known", b"pool_known", "population", b"population", "questioned", b"questioned", "recipe", b"recipe", "request_id", b"request_id", "where", b"where", "within", b"within"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "corpus", b"corpus", "known", b"known", "model_sha256", b"model_sha256", "pool_known", b"pool_known", "population", b"population", "questioned", b"questioned", "recipe", b"recipe", "request_id", b"request_id", "validate_only", b"validate_only", "where", b"where", "within", b"within"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -23,6 +23,9 @@ class Step(msgspec.Struct, Generic[T_co], frozen=True, tag=True):
     version: ClassVar[int] = 1
     """Raise it whenever the output changes, so that cached outputs are not reused."""
 
+    doing: ClassVar[str] = "Working"
+    """What a progress bar says meanwhile."""
+
     @property
     def key(self) -> str:
         return f"{self.folder()}cache/{type(self).__name__}/{fingerprint(self.version, self.identity())}"

@@ -1,0 +1,87 @@
+"""Batches, and the stored corpora that serve them as galleries."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voicelr.api.v1 import batch_pb2 as pb
+from voicelr.api.v1.corpus_pb2 import Corpus, UpdateCorpusRequest
+from voicelr.client.connection import Connection
+from voicelr.client.inputs import Inputs, Location, Manifests
+from voicelr.client.tables.manifest import read_trials
+from voicelr.client.transfer import check_writable, replacing
+from voicelr.core.errors import InvalidError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def batch(
+    self: Connection,
+    system: str,
+    known: Manifests,
+    questioned: Manifests,
+    *,
+    trials: Location | None = None,
+    top: int = 0,
+    conditions: str = "",
+    out: Location | None = None,
+) -> pb.Batch:
+    """Compare every known recording with every questioned one, only the listed `trials`, or search for the `top` few.
+
+    `out` is a .csv or .parquet file for the rows. A recording that cannot be used fails only its own rows.
+    """
+    if out is not None:
+        if Path(out).suffix.lower() not in (".csv", ".parquet"):
+            raise InvalidError(f"{out} must end in .csv or .parquet.")
+        check_writable(Path(out))
+    inputs, listed = Inputs(self), read_trials(Path(trials)) if trials else []
+    if trials and not listed:
+        raise InvalidError(f"{trials} lists no trials.")
+    request = pb.CreateBatchRequest(
+        system=system,
+        known=inputs.manifest(known, speakers_required=False),
+        questioned=inputs.manifest(questioned, speakers_required=False),
+        trial_known=[trial.known for trial in listed],
+        trial_questioned=[trial.questioned for trial in listed],
+        top=top,
+        conditions=conditions,
+    )
+    result = self.result(inputs.start(self.batches.CreateBatch, request), pb.Batch)
+    if out is not None:
+        from voicelr.client.rows import write_rows
+
+        with replacing(Path(out)) as unfinished:
+            write_rows(_blocks(self, result), unfinished, Path(out).suffix.lower() == ".csv")
+    return result
+
+
+def rows(self: Connection, result: pb.Batch) -> "pa.Table":
+    """A batch's rows in memory. `.to_pandas()` makes them a data frame."""
+    from voicelr.client.rows import table_of
+
+    return table_of(_blocks(self, result))
+
+
+def update_corpus(self: Connection, name: str, *, add: Manifests = (), remove: Sequence[str] = ()) -> Corpus:
+    """Add the rows of manifests to a stored corpus, and remove recordings by their path in the manifest, or hash."""
+    inputs = Inputs(self)
+    manifest = inputs.manifest(add, speakers_required=False)
+    inputs.refuse_problems()
+    if manifest.corpora:
+        raise InvalidError(f"{manifest.corpora[0]} is a stored corpus. Add recordings from a manifest.")
+    inputs.send()
+    removed = [remove] if isinstance(remove, str) else remove
+    request = UpdateCorpusRequest(name=name, add=manifest.entries, remove=removed, request_id=os.urandom(16).hex())
+    return self.call(self.corpora.UpdateCorpus, request)
+
+
+def _blocks(connection: Connection, result: pb.Batch) -> Iterator[pb.BatchRows]:
+    def open_stream(received: int) -> Iterator[pb.BatchRows]:
+        return connection.batches.StreamBatchRows(pb.StreamBatchRowsRequest(name=result.name, start_block=received))
+
+    with connection.progress.showing() as show:
+        for done, block in enumerate(connection.stream(open_stream), 1):
+            show("Fetching rows", done / result.blocks)
+            yield block

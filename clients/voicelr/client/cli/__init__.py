@@ -1,0 +1,1 @@
+"""The command line, which is only a client."""

@@ -1,0 +1,38 @@
+"""The entry point."""
+
+import os
+import sys
+
+import typer
+
+from voicelr.client.cli import batch, compare, demo, validate
+from voicelr.client.cli.output import say
+from voicelr.core.errors import VoicelrError
+
+app = typer.Typer(
+    help="Forensic voice comparison: calibrated likelihood ratios, validated on a relevant population.\n\n"
+    "Start with `voicelr demo`.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo.demo, compare.inspect, validate.validate, compare.compare, batch.batch, compare.replay):
+    app.command()(command)
+
+
+def main() -> None:
+    # The executor fills the cores. BLAS reads this when it is loaded, and then starts no threads of its own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status: object = 0
+    try:
+        app()
+    except (VoicelrError, OSError) as error:
+        say(f"Error: {error}", "red", stderr=True)
+        status = 1
+    except SystemExit as stop:
+        status = stop.code
+    if status == 130:
+        # Interrupted. Every write is atomic, so there is no need to wait for the steps that are running.
+        say("Stopped. The same command resumes.", stderr=True)
+        os._exit(130)
+    sys.exit(status if isinstance(status, int) else 0)

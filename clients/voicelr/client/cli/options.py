@@ -1,0 +1,51 @@
+"""The options that commands share, and the client that they open."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from voicelr.client import Client, Selection
+
+Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
+Server = Annotated[
+    str,
+    Option(envvar="VOICELR_SERVER", metavar="HOST:PORT", help="A cluster's front, in place of the embedded server."),
+]
+System = Annotated[str, Option(metavar="NAME", help="The name that `validate --name` or `case --name` gave a system.")]
+Conditions = Annotated[
+    str, Option(metavar="KNOWN:QUESTIONED", help="The calibration to prefer, where several cover the recordings.")
+]
+Where = Annotated[
+    list[str] | None, Option(metavar="LABEL=VALUE", help="Keep only these recordings. Repeats; also LABEL!=VALUE.")
+]
+OneSpeaker = Annotated[bool, Option("--one-speaker", help="Vouch that no recording holds a second talker.")]
+Filter = Annotated[str, Option("--filter", metavar="FIELD=VALUE", help="Terms joined by AND.")]
+Limit = Annotated[int, Option(min=1, help="The most to list, newest first.")]
+
+_PANEL = "Selecting part of a recording"
+Channel = Annotated[
+    int, Option(min=0, metavar="N", help="The channel, from 1.", show_default=False, rich_help_panel=_PANEL)
+]
+Ranges = Annotated[str, Option(metavar="0-12.5,1:30-2:00", help="Only these times.", rich_help_panel=_PANEL)]
+Tier = Annotated[str, Option(metavar="NAME", help="Only the labelled intervals of this tier.", rich_help_panel=_PANEL)]
+Labels = Annotated[str, Option(metavar="A,B", help="Only the intervals with these labels.", rich_help_panel=_PANEL)]
+Annotation = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A TextGrid or RTTM file, if not the one beside it.", rich_help_panel=_PANEL),
+]
+
+
+def connect(server: str) -> "Client":
+    from voicelr.client import Client
+
+    return Client(server)
+
+
+def selection(file: Path, channel: int, ranges: str, tier: str, labels: str, annotation: Path | None) -> "Selection":
+    from voicelr.client import Selection
+    from voicelr.client.tables.ranges import parse_ranges
+
+    chosen = [label.strip() for label in labels.split(",") if label.strip()]
+    return Selection(file, channel, parse_ranges(ranges) if ranges else (), tier, chosen, annotation)

@@ -1,0 +1,45 @@
+"""Measuring and comparing single recordings."""
+
+from voicelr.api.v1 import comparison_pb2 as pb
+from voicelr.api.v1.recording_pb2 import InspectRecordingRequest, Quality
+from voicelr.client.connection import Connection
+from voicelr.client.inputs import Audio, Inputs, Selection
+
+
+def inspect(self: Connection, recording: "Audio | Selection") -> Quality:
+    """Measure a recording, or the selected part of it."""
+    inputs = Inputs(self)
+    request = InspectRecordingRequest(source=inputs.source(recording, "The recording"))
+    inputs.send()
+    return self.call(self.recordings.InspectRecording, request)
+
+
+def compare(
+    self: Connection,
+    known: "Audio | Selection | list[Audio | Selection]",
+    questioned: "Audio | Selection",
+    system: str,
+    *,
+    conditions: str = "",
+    one_speaker: bool = False,
+) -> pb.Comparison:
+    """The likelihood ratio from the system that was activated under a name, or RefusedError with the cause.
+
+    A list of known recordings enrols the speaker from all of them. `conditions` ("KNOWN:QUESTIONED") chooses among
+    calibrations that all cover the recordings. `one_speaker` vouches that no recording holds a second talker.
+    """
+    inputs = Inputs(self)
+    request = pb.CreateComparisonRequest(
+        system=system,
+        known=[inputs.source(each, "The known recording") for each in (known if isinstance(known, list) else [known])],
+        questioned=inputs.source(questioned, "The questioned recording"),
+        conditions=conditions,
+        one_speaker=one_speaker,
+    )
+    inputs.send()
+    return self.call(self.comparisons.CreateComparison, request)
+
+
+def replay(self: Connection, comparison: str) -> pb.Replay:
+    """Recompute a stored comparison from its audio, past the cache."""
+    return self.call(self.comparisons.ReplayComparison, pb.ReplayComparisonRequest(name=comparison))

@@ -1,0 +1,127 @@
+"""A channel to a server, on which calls outlast a restart and errors arrive as VoicelrError."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any, Self, TypeVar
+
+import grpc
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.message import Message
+from google.rpc.error_details_pb2 import ErrorInfo
+from grpc_status.rpc_status import from_call
+
+from voicelr.api.v1 import (
+    batch_pb2_grpc,
+    calibration_pb2_grpc,
+    comparison_pb2_grpc,
+    corpus_pb2_grpc,
+    file_pb2_grpc,
+    operation_pb2_grpc,
+    recording_pb2_grpc,
+    system_pb2_grpc,
+    validation_pb2_grpc,
+)
+from voicelr.api.v1.operation_pb2 import Operation, WaitOperationRequest
+from voicelr.client import embedded
+from voicelr.client.progress import ProgressBars
+from voicelr.core.errors import UnavailableError, VoicelrError, rebuilt
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Message)
+
+_FIRST_CONTACT_S, _OUTAGE_S = 3, 300
+_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+]
+
+
+class Connection:
+    """`server` is a cluster's host:port. Without it and VOICELR_SERVER, a server is embedded, with its store in `home`.
+
+    With `progress`, bars are drawn on a terminal. The stubs are the whole API; use them through `call`.
+    """
+
+    def __init__(
+        self, server: str | None = None, *, home: str | os.PathLike[str] | None = None, progress: bool = True
+    ) -> None:
+        self.server = server or ("" if home else os.environ.get("VOICELR_SERVER", ""))
+        self.progress = ProgressBars(progress)
+        self._reached = False
+        self._resources = ExitStack()
+        address = self.server or self._resources.enter_context(embedded.start(home))
+        self.channel = channel = self._resources.enter_context(grpc.insecure_channel(address, _OPTIONS))
+        self.batches = batch_pb2_grpc.BatchServiceStub(channel)
+        self.calibrations = calibration_pb2_grpc.CalibrationServiceStub(channel)
+        self.comparisons = comparison_pb2_grpc.ComparisonServiceStub(channel)
+        self.corpora = corpus_pb2_grpc.CorpusServiceStub(channel)
+        self.files = file_pb2_grpc.FileServiceStub(channel)
+        self.operations = operation_pb2_grpc.OperationServiceStub(channel)
+        self.recordings = recording_pb2_grpc.RecordingServiceStub(channel)
+        self.systems = system_pb2_grpc.SystemServiceStub(channel)
+        self.validations = validation_pb2_grpc.ValidationServiceStub(channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def call(self, method: Callable[..., T], *request: object) -> T:
+        """Make a call, again and again while the server or a part behind it is away."""
+        return next(self.stream(lambda _: iter([method(*request)])))
+
+    def stream(self, open_stream: Callable[[int], Iterator[T]]) -> Iterator[T]:
+        """A stream's messages. A broken one is opened again, with the number of messages received so far."""
+        received, since, pause = 0, None, 0.1
+        while True:
+            try:
+                for message in open_stream(received):
+                    received, since, pause, self._reached = received + 1, None, 0.1, True
+                    yield message
+                return
+            except grpc.RpcError as failure:
+                error, since = self._error(failure), since or time.monotonic()
+                patience = _OUTAGE_S if self._reached else _FIRST_CONTACT_S
+                if not (self.server and isinstance(error, UnavailableError) and time.monotonic() < since + patience):
+                    raise error from None
+            time.sleep(pause)
+            pause = min(2 * pause, 2)
+
+    def pages(self, method: Callable[..., Any], request: Any) -> Iterator[Any]:
+        """Every item that a List method has for a request."""
+        while True:
+            page = self.call(method, request)
+            yield from getattr(page, page.DESCRIPTOR.fields[0].name)
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def wait(self, operation: Operation) -> Operation:
+        """Follow a job to its end. If it failed, raise its error."""
+        request = WaitOperationRequest(name=operation.name, timeout=Duration(nanos=250_000_000))
+        with self.progress.showing() as show:
+            while not operation.done:
+                operation = self.call(self.operations.WaitOperation, request)
+                show(operation.progress.stage, operation.progress.fraction)
+        if operation.HasField("error"):
+            raise rebuilt(operation.error.code, operation.error.message, operation.error.reason)
+        return operation
+
+    def result(self, operation: Operation, kind: type[M]) -> M:
+        return kind.FromString(self.wait(operation).response.value)
+
+    def _error(self, failure: Any) -> VoicelrError:
+        status, info = from_call(failure), ErrorInfo()
+        if status and any(detail.Unpack(info) for detail in status.details):
+            self._reached = True
+            return rebuilt(status.code, status.message, info.reason)
+        if failure.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+            return UnavailableError(f"The server {self.server} cannot be reached: {failure.details()}")
+        return rebuilt(failure.code().value[0], failure.details(), failure.code().name)

@@ -1,0 +1,92 @@
+"""Uploading only the files that the server lacks, and downloading results."""
+
+import io
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from voicelr.api.v1 import file_pb2 as pb
+from voicelr.client.connection import Connection
+from voicelr.core.errors import InvalidError
+from voicelr.core.hashing import sha256_of
+
+_PIECE_BYTES = 1 << 20
+_WORTH_RESUMING_BYTES = 16 << 20
+_AT_ONCE = 4
+
+
+class Uploads:
+    """The files of one request. Each is hashed when it is added, and all are sent together."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._files: dict[str, tuple[Path | bytes, bool]] = {}
+
+    def add(self, content: Path | bytes, recording: bool = False) -> str:
+        with _opened(content) as file:
+            sha256 = sha256_of(file)
+        self._files[sha256] = content, recording
+        return sha256
+
+    def send(self) -> None:
+        connection = self._connection
+        missing = connection.call(
+            connection.files.FindMissingFiles, pb.FindMissingFilesRequest(sha256=self._files)
+        ).sha256
+        if not missing:
+            return
+        with connection.progress.showing() as show, ThreadPoolExecutor(_AT_ONCE) as pool:
+            for done, _ in enumerate(pool.map(lambda sha256: connection.call(self._upload, sha256), missing), 1):
+                show("Uploading", done / len(missing))
+
+    def _upload(self, sha256: str) -> pb.File:
+        (content, recording), files = self._files[sha256], self._connection.files
+        with _opened(content) as file:
+            large = file.seek(0, os.SEEK_END) > _WORTH_RESUMING_BYTES
+            offset = file.seek(files.QueryUpload(pb.QueryUploadRequest(sha256=sha256)).received_bytes if large else 0)
+
+            def requests() -> Iterator[pb.UploadFileRequest]:
+                yield pb.UploadFileRequest(
+                    sha256=sha256, offset=offset, recording=recording, data=file.read(_PIECE_BYTES)
+                )
+                while not file.closed and (data := file.read(_PIECE_BYTES)):
+                    yield pb.UploadFileRequest(data=data)
+
+            return files.UploadFile(requests())
+
+
+def download(self: Connection, sha256: str, path: str | os.PathLike[str]) -> None:
+    """Save a stored file, such as one of a validation's `files`."""
+    with replacing(Path(path)) as unfinished, unfinished.open("wb") as file:
+        request = pb.DownloadFileRequest
+        for piece in self.stream(lambda _: self.files.DownloadFile(request(sha256=sha256, offset=file.tell()))):
+            file.write(piece.data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only once it is whole."""
+    check_writable(path)
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield unfinished
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Make a result's folder, so that a bad path is found before any long work."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InvalidError(f"{path} cannot be written: it is a folder, or its folder is read-only.")
+
+
+def _opened(content: Path | bytes) -> BinaryIO:
+    try:
+        return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+    except OSError as error:
+        raise InvalidError(f"{error.filename} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,50 @@
+"""Training and validating a system."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from voicelr.api.v1 import validation_pb2 as pb
+from voicelr.client.connection import Connection
+from voicelr.client.inputs import Inputs, Location, Manifests, recipe_text
+from voicelr.client.transfer import check_writable, download
+
+
+def validate(
+    self: Connection,
+    *,
+    population: Manifests = (),
+    known: Manifests = (),
+    questioned: Manifests = (),
+    corpus: Manifests = (),
+    system: Location | None = None,
+    within: str | Sequence[str] = (),
+    where: str | Sequence[str] = (),
+    pool_known: bool = False,
+    name: str = "",
+    out: Location | None = None,
+) -> pb.Validation:
+    """Train a preset or a recipe file on a population, and cross-validate it on known against questioned recordings.
+
+    `corpus` stands in for those three, and is split by speaker. `within` names labels in which paired recordings agree.
+    `where` ("sex=F", "speaker!=12") keeps the relevant population. With `name`, each sound calibration is activated.
+    `out` is a folder for trials.csv, metrics.json, report.html and the plots.
+    """
+    inputs = Inputs(self)
+    request = pb.CreateValidationRequest(
+        recipe=recipe_text(system),
+        population=inputs.manifest(population),
+        known=inputs.manifest(known),
+        questioned=inputs.manifest(questioned),
+        corpus=inputs.manifest(corpus),
+        within=[within] if isinstance(within, str) else within,
+        where=[where] if isinstance(where, str) else where,
+        pool_known=pool_known,
+        alias=name,
+    )
+    if out is not None:
+        check_writable(Path(out, "report.html"))
+    validation = self.result(inputs.start(self.validations.CreateValidation, request), pb.Validation)
+    if out is not None:
+        for file, sha256 in validation.files.items():
+            download(self, sha256, Path(out, Path(file).name))
+    return validation

@@ -1,0 +1,32 @@
+"""What stands behind the servicers."""
+
+import grpc
+
+from voicelr.api.v1.operation_pb2 import Progress
+from voicelr.core.errors import CancelledError
+from voicelr.workers.catalogue import Catalogue
+from voicelr.workers.executors.executor import Board, Executor
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.jobs.runner import Runner
+from voicelr.workers.workspace import Workspace
+
+
+class Backend:
+    def __init__(self, workspace: Workspace, executor: Executor, board: Board, patient: bool) -> None:
+        self.workspace, self._executor = workspace, executor
+        self.catalogue = Catalogue(workspace)
+        self.runner = Runner(workspace, self.catalogue, executor, board, patient)
+
+    def interactive(self, context: grpc.ServicerContext) -> Run:
+        """A run for a call that waits for its steps. It stops when the caller leaves or its deadline passes."""
+
+        def report(_: Progress) -> None:
+            if not context.is_active():
+                raise CancelledError("The call was cancelled, or its deadline passed.")
+
+        return Run(self.workspace, self.catalogue, self._executor, "interactive", report)
+
+
+class Servicer:
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._catalogue, self._workspace = backend, backend.catalogue, backend.workspace

@@ -1,0 +1,39 @@
+"""The whole backend in this process, on a socket that only its user can open."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import scipy.linalg  # noqa: F401  The kernels use SciPy's BLAS, which must be loaded to be limited.
+from threadpoolctl import threadpool_limits
+
+from voicelr.services.backend import Backend
+from voicelr.services.server import add_front, new_server
+from voicelr.services.servicers.calibrations import Calibrations
+from voicelr.workers.executors.local import LocalBoard, LocalExecutor
+from voicelr.workers.stores.folder import FolderStore
+from voicelr.workers.workspace import Workspace
+
+_MEMORY_BYTES = 384 << 20
+
+
+@contextmanager
+def embedded_server(home: Path, threads: int = 0) -> Iterator[str]:
+    """Serve the store in a folder, and give the address."""
+    workspace = Workspace(FolderStore(home), _MEMORY_BYTES)
+    with (
+        threadpool_limits(1),
+        tempfile.TemporaryDirectory(prefix="voicelr-") as private,
+        closing(LocalExecutor(workspace, threads)) as executor,
+    ):
+        backend, server = Backend(workspace, executor, LocalBoard(), patient=False), new_server()
+        add_front(server, backend, Calibrations(backend))
+        address = f"unix:{private}/socket"
+        server.add_insecure_port(address)
+        server.start()
+        try:
+            yield address
+        finally:
+            server.stop(None).wait()
+            backend.runner.close()

@@ -1,0 +1,90 @@
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from itertools import chain, count, takewhile
+from typing import BinaryIO, cast
+
+import grpc
+
+from voicelr.api.v1 import file_pb2 as pb
+from voicelr.api.v1.file_pb2_grpc import FileServiceServicer
+from voicelr.api.v1.recording_pb2 import Recording
+from voicelr.core.errors import CancelledError, InvalidError, RefusedError
+from voicelr.services.backend import Servicer
+from voicelr.workers.files import folder_of
+
+LARGEST_FILE_BYTES = 16 << 30
+_PIECE_BYTES = 1 << 20
+_PART_BYTES = 16 << 20
+
+
+class Files(Servicer, FileServiceServicer):
+    """While a large file arrives, the store keeps it in numbered parts, so that any front can resume it."""
+
+    def FindMissingFiles(
+        self, request: pb.FindMissingFilesRequest, context: grpc.ServicerContext
+    ) -> pb.FindMissingFilesResponse:
+        return pb.FindMissingFilesResponse(
+            sha256=[each for each in request.sha256 if not self._workspace.files.exists(each)]
+        )
+
+    def QueryUpload(self, request: pb.QueryUploadRequest, context: grpc.ServicerContext) -> pb.QueryUploadResponse:
+        return pb.QueryUploadResponse(received_bytes=len(self._parts(request.sha256)) * _PART_BYTES)
+
+    def UploadFile(self, requests: Iterator[pb.UploadFileRequest], context: grpc.ServicerContext) -> pb.File:
+        first, store = next(requests, pb.UploadFileRequest()), self._workspace.store
+        folder_of(first.sha256)
+        parts = self._parts(first.sha256)[: first.offset // _PART_BYTES] if first.offset else []
+        if first.offset != len(parts) * _PART_BYTES:
+            raise RefusedError("An upload resumes only from the offset that QueryUpload gives.", "WRONG_OFFSET")
+        with tempfile.SpooledTemporaryFile(_PART_BYTES) as whole:
+            for key in parts:
+                with store.open(key) as part:
+                    shutil.copyfileobj(part, whole)
+            for request in chain([first], requests):
+                if whole.tell() + len(request.data) > LARGEST_FILE_BYTES:
+                    self._forget(parts)
+                    raise InvalidError(
+                        f"The file is larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB.", "TOO_LARGE"
+                    )
+                whole.write(request.data)
+                while whole.tell() >= (len(parts) + 1) * _PART_BYTES:
+                    whole.seek(len(parts) * _PART_BYTES)
+                    parts.append(_part_key(first.sha256, len(parts)))
+                    store.put(parts[-1], io.BytesIO(whole.read(_PART_BYTES)))
+                    whole.seek(0, io.SEEK_END)
+            size = whole.tell()
+            if not context.is_active():
+                raise CancelledError("The upload was broken off.")
+            try:
+                self._workspace.files.add(cast(BinaryIO, whole), first.sha256)
+            except InvalidError:
+                self._forget(parts)
+                raise
+        self._forget(parts)
+        if first.recording:
+            self._catalogue.recordings.create(first.sha256, Recording(size_bytes=size))
+        return pb.File(sha256=first.sha256, size_bytes=size)
+
+    def DownloadFile(
+        self, request: pb.DownloadFileRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.DownloadFileResponse]:
+        if request.offset < 0:
+            raise InvalidError("offset cannot be negative.")
+        with self._workspace.files.open(request.sha256) as file:
+            file.seek(request.offset)
+            while data := file.read(_PIECE_BYTES):
+                yield pb.DownloadFileResponse(data=data)
+
+    def _parts(self, sha256: str) -> list[str]:
+        keys = (_part_key(sha256, number) for number in count())
+        return list(takewhile(self._workspace.store.exists, keys))
+
+    def _forget(self, parts: list[str]) -> None:
+        for key in parts:
+            self._workspace.store.delete(key)
+
+
+def _part_key(sha256: str, number: int) -> str:
+    return f"{folder_of(sha256)}cache/upload/{number:06d}"

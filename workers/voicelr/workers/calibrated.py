@@ -1,0 +1,128 @@
+"""A calibration as it is pinned in the store, and the rules by which one is chosen for two recordings."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from voicelr.core.arrays import Floats, Ints
+from voicelr.core.calibration.calibrator import Calibrator
+from voicelr.core.calibration.coverage import Coverage
+from voicelr.core.calibration.trials import Ratios, Trials
+from voicelr.core.errors import RefusedError
+from voicelr.core.evaluation.measures import Measures
+from voicelr.core.models.method import Side
+from voicelr.workers.scorer import Scorer
+from voicelr.workers.sources import Clip, Source, clips
+from voicelr.workers.steps.survey import Finding
+
+SIDES: tuple[Side, Side] = ("known", "questioned")
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    """The trials behind a calibration, with their cross-validated ratios. Their speaker numbers index `speakers`."""
+
+    trials: Trials
+    ratios: Ratios
+    measures: Measures | None
+    speakers: tuple[str, ...]
+
+
+class Seen(msgspec.Struct, frozen=True):
+    """Speakers, and the hashes of their files and signals."""
+
+    speakers: frozenset[str]
+    marks: frozenset[str]
+
+
+class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
+    """All that turns two recordings into a likelihood ratio. `evidence` is the key of its Evidence.
+
+    `objection` says why it must not be used however good its measures are. `warnings` go into every result.
+    """
+
+    system: str
+    scorer: Scorer
+    known: Coverage
+    questioned: Coverage
+    calibrator: Calibrator
+    evidence: str
+    trained_on: Seen
+    tested_on: Seen
+    objection: str = ""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def conditions(self) -> str:
+        return f"{self.known.condition}:{self.questioned.condition}"
+
+    @property
+    def shortfall(self) -> str:
+        return self.objection or self.calibrator.shortfall
+
+    def coverage(self, side: Side) -> Coverage:
+        return self.known if side == "known" else self.questioned
+
+    def distance(self, side: Side, finding: Finding) -> float:
+        """How unlike this side's validation recordings a recording is. Infinite if it must be refused."""
+        if not finding.extent or not self.trained_on.marks.isdisjoint(finding.marks):
+            return math.inf
+        return self.coverage(side).distance(finding.extent)
+
+    def clips(self, side: Side, sources: Sequence[Source], finding: Finding) -> tuple[Clip, ...]:
+        """What is used of a recording: nothing if it is refused, and no more than was validated."""
+        covered = self.distance(side, finding) < math.inf
+        return clips(sources, finding.amounts, self.coverage(side).most) if covered else ()
+
+    def cautions(self, side: Side, finding: Finding) -> list[str]:
+        """What a reader must know about a covered recording, as predicates."""
+        coverage, amount, cautions = self.coverage(side), sum(finding.amounts), list(finding.warnings)
+        if amount > coverage.most:
+            cautions.append(
+                f"holds {amount:.1f} {coverage.unit}, and was cut to {coverage.most:.1f}, the most that was validated."
+            )
+        if not self.tested_on.marks.isdisjoint(finding.marks):
+            cautions.append("was used to validate this system, so the calibration is not independent of it.")
+        return cautions
+
+
+def choose(
+    calibrations: Sequence[Calibrated], known: Sequence[Finding], questioned: Sequence[Finding], preferred: str
+) -> Ints:
+    """For each pair, the index of the calibration that covers it, or -1. Of several, the preferred or the nearest."""
+
+    def distances(side: Side, findings: Sequence[Finding]) -> Floats:
+        return np.array([[each.distance(side, finding) for finding in findings] for each in calibrations])
+
+    costs = distances("known", known)[:, :, None] + distances("questioned", questioned)[:, None, :]
+    costs -= 1e9 * np.array([each.conditions == preferred for each in calibrations])[:, None, None]
+    return np.where(costs.min(axis=0) < math.inf, costs.argmin(axis=0), -1)
+
+
+def refusal(calibrations: Sequence[Calibrated], sides: Sequence[tuple[Side, str, Finding]]) -> RefusedError:
+    """Why no calibration may be used on these recordings, each given with its side and its name."""
+    for _, name, finding in sides:
+        if not finding.extent:
+            return RefusedError(f"{name} {finding.problem}", finding.reason)
+        if any(not each.trained_on.marks.isdisjoint(finding.marks) for each in calibrations):
+            return RefusedError(
+                f"{name} is in the population that trained this system. Validate a system without it.", "IN_POPULATION"
+            )
+    gaps = [
+        f"For {each.conditions}: {name} {gap}."
+        for each in calibrations
+        for side, name, finding in sides
+        if finding.extent and (gap := each.coverage(side).gap(finding.extent))
+    ]
+    return RefusedError(
+        f"No calibration covers these conditions. {' '.join(gaps)} "
+        "Validate the system on recordings like these, or let `voicelr case` build one for them.",
+        "NOT_COVERED",
+    )
+
+
+def unscored(sides: Sequence[tuple[str, Sequence[str]]]) -> str:
+    """Why a trial between usable recordings has no LR, from each side's name and its problems with the parts."""
+    problems = " ".join(f"{name} {problem}" for name, problems in sides for problem in problems)
+    return problems or "The trials were too few to fit a calibration that had seen neither of these speakers."

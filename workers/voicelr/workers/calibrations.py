@@ -1,0 +1,112 @@
+"""The stored calibrations, and which of them are active under each name."""
+
+import re
+
+from voicelr.api.v1 import calibration_pb2 as pb
+from voicelr.api.v1.measures_pb2 import Interval
+from voicelr.core.errors import InvalidError, NotFoundError, RefusedError, unknown
+from voicelr.workers.calibrated import Calibrated, Evidence
+from voicelr.workers.events import Events
+from voicelr.workers.messages import measures_message, to_message
+from voicelr.workers.records import Records, id_of
+from voicelr.workers.workspace import Workspace
+
+
+def alias_of(name: str) -> str:
+    alias = id_of(name, "systems")
+    if re.fullmatch("[0-9a-f]{32}", alias):
+        raise InvalidError(f"'{alias}' is a system's id. Use the name under which it was activated.")
+    return alias
+
+
+class Calibrations:
+    """An activation is an event that holds the calibration's record. The latest decides the name's system, and the
+    latest for each pair of conditions of that system is in use. A roll-back is an event with only the conditions."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.records = Records(workspace.store, "calibrations", pb.Calibration)
+        self._events = Events(workspace.store, "activations", pb.Calibration)
+        self._workspace = workspace
+
+    def describe(self, calibrated: Calibrated) -> pb.Calibration:
+        """Pin a calibration, and return its record, which is not stored yet."""
+        content = self._workspace.pin(calibrated)
+        fits = [
+            pb.Fit(
+                parts=[calibrated.scorer.parts[column].name for column in fit.parts],
+                weights=fit.weights,
+                offset=fit.offset,
+                log10_bounds=Interval(low=fit.log10_lower, high=fit.log10_upper),
+            )
+            for fit in calibrated.calibrator.fits
+        ]
+        return pb.Calibration(
+            name=f"calibrations/{content[-64:-32]}",
+            system=calibrated.system,
+            conditions=calibrated.conditions,
+            band=calibrated.scorer.band or "",
+            known=to_message(calibrated.known, pb.Coverage),
+            questioned=to_message(calibrated.questioned, pb.Coverage),
+            fits=fits,
+            measures=measures_message(self._workspace.load(calibrated.evidence, Evidence).measures),
+            shortfall=calibrated.shortfall,
+            content=content,
+        )
+
+    def add(self, record: pb.Calibration) -> pb.Calibration:
+        return self.records.create(id_of(record.name, "calibrations"), record)
+
+    def activate(self, name: str, alias: str, request_id: str = "") -> pb.Calibration:
+        calibration, alias = self.records.get(name), alias_of(alias)
+        if calibration.shortfall:
+            raise RefusedError(f"{calibration.name} cannot be activated. {calibration.shortfall}", "SHORTFALL")
+        if not self._events.happened(alias, request_id) and calibration not in _in_use(self._activations(alias)):
+            self._events.append(alias, calibration, request_id)
+        return calibration
+
+    def roll_back(self, alias: str, conditions: str, request_id: str) -> pb.Calibration:
+        alias = alias_of(alias)
+        active = self.active(alias, conditions)
+        conditions = conditions or active[-1].conditions
+        if not self._events.happened(alias, request_id):
+            if len(self._activations(alias)) == 1:
+                raise RefusedError(f"Nothing was active under {alias} before {active[0].name}.", "NO_EARLIER_VERSION")
+            self._events.append(alias, pb.Calibration(conditions=conditions), request_id)
+        active = self.active(alias)
+        return next((each for each in active if each.conditions == conditions), active[-1])
+
+    def active(self, alias: str, conditions: str = "") -> list[pb.Calibration]:
+        """The calibrations in use under a name, oldest first. `conditions`, if given, must be those of one of them."""
+        active = _in_use(self._activations(alias_of(alias)))
+        if not active:
+            names = ", ".join(self.aliases()) or "none"
+            raise NotFoundError(
+                f"No calibration is active under the name '{alias}'. Names in use: {names}. "
+                "`voicelr validate --name` activates one, if the validation is good enough.",
+                "NO_CALIBRATION",
+            )
+        if conditions and conditions not in (valid := [each.conditions for each in active]):
+            raise unknown("pair of conditions", conditions, valid)
+        return active
+
+    def aliases(self) -> dict[str, list[pb.Calibration]]:
+        return {alias: _in_use(self._activations(alias)) for alias in self._events.things()}
+
+    def _activations(self, alias: str) -> list[pb.Calibration]:
+        """The activations that have not been rolled back, oldest first."""
+        standing: list[pb.Calibration] = []
+        for event in self._events.history(alias):
+            if event.name:
+                standing.append(event)
+            elif undone := [index for index, each in enumerate(standing) if each.conditions == event.conditions]:
+                del standing[undone[-1]]
+        return standing
+
+
+def _in_use(activations: list[pb.Calibration]) -> list[pb.Calibration]:
+    latest: dict[str, pb.Calibration] = {}
+    for each in activations:
+        if each.system == activations[-1].system:
+            latest.pop(each.conditions, None)
+            latest[each.conditions] = each
+    return list(latest.values())

@@ -1,0 +1,23 @@
+"""Everything permanent in a store, by kind."""
+
+from voicelr.api.v1.batch_pb2 import Batch
+from voicelr.api.v1.comparison_pb2 import Comparison
+from voicelr.api.v1.recording_pb2 import Recording
+from voicelr.api.v1.system_pb2 import System
+from voicelr.api.v1.validation_pb2 import Validation
+from voicelr.workers.calibrations import Calibrations
+from voicelr.workers.corpora import Corpora
+from voicelr.workers.records import Records
+from voicelr.workers.workspace import Workspace
+
+
+class Catalogue:
+    def __init__(self, workspace: Workspace) -> None:
+        store = workspace.store
+        self.recordings = Records(store, "recordings", Recording)
+        self.corpora = Corpora(store)
+        self.systems = Records(store, "systems", System)
+        self.calibrations = Calibrations(workspace)
+        self.validations = Records(store, "validations", Validation)
+        self.comparisons = Records(store, "comparisons", Comparison)
+        self.batches = Records(store, "batches", Batch)

@@ -1,0 +1,77 @@
+"""A single comparison, which is no job: one step and one record."""
+
+import io
+import uuid
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from voicelr.api.v1 import comparison_pb2 as pb
+from voicelr.api.v1.calibration_pb2 import Calibration
+from voicelr.api.v1.measures_pb2 import Interval
+from voicelr.api.v1.recording_pb2 import Quality, Source
+from voicelr.core.errors import InvalidError
+from voicelr.core.report.verbal import verbal
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.messages import name_of, source_of, to_message
+from voicelr.workers.steps.comparison import Compare, Named
+from voicelr.workers.steps.replay import Replay
+from voicelr.workers.steps.step import fingerprint
+
+MAX_KNOWN = 50
+TOLERANCE = 1e-3
+_VERSION = version("voicelr")
+
+
+def compare(run: Run, request: pb.CreateComparisonRequest, calibrations: Sequence[Calibration]) -> pb.Comparison:
+    known, questioned = tuple(map(_named, request.known)), _named(request.questioned)
+    if not 1 <= len(known) <= MAX_KNOWN:
+        raise InvalidError(f"A comparison takes from 1 to {MAX_KNOWN} known recordings.")
+    if len({each.source for each in known}) < len(known):
+        raise InvalidError("The same known recording is given twice.")
+    keys = tuple(calibration.content for calibration in calibrations)
+    answer = run.get(Compare(keys, known, questioned, request.conditions, request.one_speaker))
+    calibration = calibrations[answer.calibration]
+    identifier = fingerprint(calibration.content, known, questioned, answer.warnings)
+    qualities = [to_message(quality, Quality) for quality in answer.qualities]
+    comparison = pb.Comparison(
+        id=identifier,
+        log10_lr=answer.log10_lr,
+        log10_lr_unbounded=answer.log10_lr_unbounded,
+        score=answer.score,
+        log10_interval=Interval(low=answer.log10_interval[0], high=answer.log10_interval[1]),
+        log10_bounds=Interval(low=answer.log10_bounds[0], high=answer.log10_bounds[1]),
+        verbal=verbal(answer.log10_lr),
+        parts=[to_message(part, pb.PartResult) for part in answer.parts],
+        warnings=answer.warnings,
+        known=request.known,
+        questioned=request.questioned,
+        known_quality=qualities[:-1],
+        questioned_quality=qualities[-1] if qualities else None,
+        system=calibration.system,
+        calibration=calibration.name,
+        conditions=calibration.conditions,
+        band=calibration.band,
+        software_version=_VERSION,
+    )
+    for source in request.known:
+        run.workspace.store.put(_pair_folder(source, request.questioned) + identifier, io.BytesIO())
+    return run.catalogue.comparisons.create(identifier, comparison)
+
+
+def replay(run: Run, stored: pb.Comparison) -> pb.Replay:
+    content = run.catalogue.calibrations.records.get(stored.calibration).content
+    step = Compare((content,), tuple(map(_named, stored.known)), _named(stored.questioned), one_speaker=True)
+    answer = run.get(Replay(step, uuid.uuid4().hex))
+    gap = max(abs(answer.log10_lr - stored.log10_lr), abs(answer.log10_lr_unbounded - stored.log10_lr_unbounded))
+    return pb.Replay(
+        agrees=gap <= TOLERANCE, stored=stored, log10_lr=answer.log10_lr, log10_lr_unbounded=answer.log10_lr_unbounded
+    )
+
+
+def _named(source: Source) -> Named:
+    return Named(name_of(source), source_of(source))
+
+
+def _pair_folder(first: Source, second: Source) -> str:
+    """Where the comparisons of two files are listed, whichever was the known one."""
+    return f"pairs/{fingerprint(sorted([first.sha256, second.sha256]))}/"

@@ -1,0 +1,30 @@
+"""Every kind of job, by the type of its request."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message
+
+from voicelr.api.v1.batch_pb2 import CreateBatchRequest
+from voicelr.api.v1.validation_pb2 import CreateValidationRequest
+from voicelr.workers.catalogue import Catalogue
+from voicelr.workers.jobs import batch, validation
+from voicelr.workers.jobs.run import Run
+
+
+class Kind(NamedTuple):
+    """`accept` checks a request at once, and pins in it whatever could change before the job ends."""
+
+    makes: str
+    request: type[Message]
+    accept: Callable[[Any, Catalogue], None]
+    run: Callable[[Run, Any], Message]
+
+
+KINDS = {
+    kind.request.DESCRIPTOR.full_name: kind
+    for kind in (
+        Kind("Validation", CreateValidationRequest, validation.accept, validation.validate),
+        Kind("Batch", CreateBatchRequest, batch.accept, batch.batch),
+    )
+}

@@ -1,0 +1,67 @@
+"""Measuring each side's conditions against a population. Only audio is looked at, never a side's speaker labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import cycle, islice
+from statistics import median
+
+from voicelr.core.audio.conditions import Conditions, Stated
+from voicelr.core.audio.estimation import PROBES, codecs_of
+from voicelr.core.audio.speech import Band, Quality
+from voicelr.core.errors import RefusedError
+from voicelr.core.matching import Simulation
+from voicelr.workers.jobs.population import Population
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.jobs.surveying import shards
+from voicelr.workers.sources import Clip, Source
+from voicelr.workers.steps.conditions import Estimate, MakeBabble, MakeProbes
+from voicelr.workers.steps.signal import Measure
+from voicelr.workers.steps.step import fingerprint
+
+_POPULATION_SAMPLE, _SIDE_SAMPLE, _PROBES_A_STEP = 96, 24, 60
+
+
+class Matcher:
+    def __init__(self, run: Run, population: Population) -> None:
+        self._run = run
+        usable = [(member, found.extent) for member, found in zip(*population, strict=True) if found.extent]
+        counts = Counter(extent.band for _, extent in usable)
+        self.band = Band.TELEPHONE if counts[Band.TELEPHONE] > counts[Band.WIDE] else Band.WIDE
+        sources = [member.sources[0] for member, extent in usable if extent.band is self.band]
+        if not sources:
+            raise RefusedError("Conditions cannot be matched: the population has no usable audio.", "NO_POPULATION")
+        self._sources = sorted(sources, key=fingerprint)[:_POPULATION_SAMPLE]
+
+    def measure(self, members: Sequence[Sequence[Clip]], stated: Stated) -> Conditions:
+        """The conditions of the typical member, each given as its clips."""
+        sample = sorted(members, key=fingerprint)[:_SIDE_SAMPLE]
+        sources = tuple(clip.source for member in sample for clip in member)
+        qualities = self._qualities(sources)
+        amounts = (each.speech_s for each in qualities)
+        speech_s = median(
+            sum(clip.limit or amount for clip, amount in zip(member, amounts, strict=False)) for member in sample
+        )
+        band = Band.TELEPHONE if any(each.band is Band.TELEPHONE for each in qualities) else self.band
+        codecs = codecs_of(qualities, self._qualities(self._sources)) if stated.codecs is None else stated.codecs
+        # A call's codec changes what the probes look like. One for wide-band storage hardly does, and is slow.
+        probed = codecs if band is Band.TELEPHONE else ()
+        numbered = list(enumerate(islice(cycle(self._sources), PROBES)))
+        probes = tuple(MakeProbes(shard, band, probed, self.babble) for shard in shards(numbered, _PROBES_A_STEP))
+        estimated = self._run.get(Estimate(sources, speech_s, probes))
+        return estimated.with_stated(Stated(codecs=codecs)).with_stated(stated)
+
+    def simulation(self, known: Conditions, questioned: Conditions) -> Simulation:
+        return Simulation(known.for_training(), questioned.for_training(), self.babble)
+
+    @cached_property
+    def babble(self) -> str:
+        return self._run.get(MakeBabble(tuple(self._sources[::2]), self.band, 0))
+
+    @cached_property
+    def unheard_babble(self) -> str:
+        """For trials: as in a real case, it is not the babble that the system was trained in."""
+        return self._run.get(MakeBabble(tuple(self._sources[1::2] or self._sources), self.band, 1))
+
+    def _qualities(self, sources: Sequence[Source]) -> list[Quality]:
+        return [each.measurement.quality for each in self._run.gather([Measure.of(source) for source in sources])]

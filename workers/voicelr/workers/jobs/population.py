@@ -1,0 +1,48 @@
+"""What of a population can train a system for one pair of conditions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from voicelr.core.audio.speech import Band
+from voicelr.core.calibration.coverage import Coverage
+from voicelr.core.errors import RefusedError
+from voicelr.core.recipe import Recipe
+from voicelr.core.report.validation import Skipped
+from voicelr.workers.calibrated import Seen
+from voicelr.workers.jobs.training import Trainee
+from voicelr.workers.sources import Member, clips
+from voicelr.workers.steps.survey import Finding
+
+
+class Population(NamedTuple):
+    members: Sequence[Member]
+    findings: Sequence[Finding]
+
+    def seen(self) -> Seen:
+        marks = frozenset(mark for finding in self.findings for mark in finding.marks)
+        return Seen(frozenset(member.speaker for member in self.members), marks)
+
+    def band(self, recipe: Recipe, known: Coverage, questioned: Coverage) -> Band | None:
+        """The narrowest of the two sides' bands, the recipe's, and that of most of the population. Tables have none."""
+        if not (known.band and questioned.band):
+            return None
+        counts = Counter(finding.extent.band for finding in self.findings if finding.extent)
+        narrow = counts[Band.TELEPHONE] > counts[Band.WIDE]
+        return (
+            Band.TELEPHONE
+            if narrow or Band.TELEPHONE in (known.band, questioned.band, recipe.speech.band)
+            else Band.WIDE
+        )
+
+    def trainees(self, recipe: Recipe) -> tuple[list[Trainee], list[Skipped]]:
+        trainees, skipped = [], []
+        for member, finding in zip(self.members, self.findings, strict=True):
+            if extent := finding.extent:
+                most = recipe.speech.population_s if extent.band else extent.amount
+                trainees += [Trainee(member, clip) for clip in clips(member.sources, finding.amounts, most)]
+            else:
+                skipped.append(Skipped(member.name, f"It {finding.problem}"))
+        if not trainees:
+            raise RefusedError(f"No population recording can be used. {skipped[0].recording}: {skipped[0].reason}")
+        return trainees, skipped

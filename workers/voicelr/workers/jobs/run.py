@@ -1,0 +1,67 @@
+"""How a job gets its steps done."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from voicelr.api.v1.operation_pb2 import Progress
+from voicelr.core.errors import DamagedError, NotFoundError
+from voicelr.workers.catalogue import Catalogue
+from voicelr.workers.executors.executor import Executor, Lane
+from voicelr.workers.steps.step import Step
+from voicelr.workers.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Run:
+    """One run of a job, or of one request. `report` is told of progress often, and raises to stop the run."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        catalogue: Catalogue,
+        executor: Executor,
+        lane: Lane,
+        report: Callable[[Progress], None],
+        name: str = "",
+    ) -> None:
+        self.workspace, self.catalogue, self.name = workspace, catalogue, name
+        self.progress = Progress()
+        self._executor, self._lane, self._report = executor, lane, report
+
+    def map(self, steps: Sequence[Step[object]], share: tuple[int, int] = (0, 1)) -> None:
+        """See that every step's output exists. `share` makes this the nth of several calls under one progress bar."""
+        distinct = {step.key: step for step in steps}
+        missing = []
+        for key, step in distinct.items():
+            self._report(self.progress)
+            if not self.workspace.store.exists(key):
+                missing.append(step)
+        self.progress.steps_cached += len(distinct) - len(missing)
+        if not missing:
+            return
+        self.map([need for step in missing for need in step.needs()], share)
+        before = self.progress.steps_computed
+        if self.progress.stage != missing[0].doing:
+            self.progress.stage, self.progress.fraction = missing[0].doing, 0
+
+        def watch(done: int) -> None:
+            fraction = (share[0] + done / len(missing)) / share[1]
+            self.progress.fraction = max(fraction, self.progress.fraction) if share[0] else fraction
+            self.progress.steps_computed = before + done
+            self._report(self.progress)
+
+        self._executor.run(missing, self._lane, watch)
+        watch(len(missing))
+
+    def get(self, step: Step[T]) -> T:
+        """A step's output. It is computed by the executor, never here."""
+        try:
+            return self.workspace.read(step.key, type(step))
+        except (NotFoundError, DamagedError):
+            self.map([step])
+            return self.workspace.read(step.key, type(step))
+
+    def gather(self, steps: Sequence[Step[T]]) -> list[T]:
+        self.map(steps)
+        return [self.get(step) for step in steps]

@@ -1,0 +1,218 @@
+"""Accepting jobs, running each in a thread under a lease, and taking over those that another front has dropped."""
+
+import hashlib
+import io
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from google.protobuf import any_pb2
+from google.protobuf.message import Message
+
+from voicelr.api.v1.operation_pb2 import Failure, Operation, Progress
+from voicelr.core.errors import (
+    CancelledError,
+    DamagedError,
+    InvalidError,
+    NotFoundError,
+    UnavailableError,
+    VoicelrError,
+)
+from voicelr.workers import logs
+from voicelr.workers.catalogue import Catalogue
+from voicelr.workers.executors.executor import Board, Executor
+from voicelr.workers.jobs.kinds import KINDS
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.records import Records, id_of, read_message, write_message
+from voicelr.workers.steps.step import fingerprint
+from voicelr.workers.workspace import Workspace
+
+LEASE_S = 10.0
+_TICK_S = 0.1
+_log = logging.getLogger(__name__)
+
+
+class _StoppedError(Exception):
+    """This runner is closing. The job stays open, for another."""
+
+
+class Runner:
+    """Under jobs/<id>/ lie a job's request, its cancellation and its outcome. open/ lists those without an outcome.
+
+    A `patient` runner waits for a store or a broker that is down; otherwise the job fails with that cause.
+    """
+
+    def __init__(
+        self, workspace: Workspace, catalogue: Catalogue, executor: Executor, board: Board, patient: bool
+    ) -> None:
+        self.records = Records(workspace.store, "operations", Operation)
+        self._workspace, self._store, self._catalogue = workspace, workspace.store, catalogue
+        self._executor, self._board, self._patient = executor, board, patient
+        self._owner = uuid.uuid4().hex
+        self._threads: dict[str, threading.Thread] = {}
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+
+    def check(self, request: Any) -> Operation:
+        """Start nothing, and say what is wrong with a request in an operation, which has room for a long list."""
+        try:
+            KINDS[request.DESCRIPTOR.full_name].accept(request, self._catalogue)
+        except InvalidError as error:
+            return Operation(done=True, error=_failure(error))
+        return Operation(done=True)
+
+    def start(self, request: Any) -> Operation:
+        """Accept a job. A request that repeats an open job, or an earlier request's id, gets that job."""
+        kind, request_id = KINDS[request.DESCRIPTOR.full_name], request.request_id
+        request.request_id = ""
+        asked = f"requests/{fingerprint(request_id)}/"
+        digest = _digest(request)
+        if request_id and (earlier := next(self._store.keys(asked), "")):
+            if not earlier.startswith(asked + digest):
+                raise InvalidError("This request id was used for a different request.")
+            return self.wait(earlier.rpartition("/")[2], 0)
+        kind.accept(request, self._catalogue)
+        folder = f"open/{_digest(request)}/"
+        still_open = (key.removeprefix(folder) for key in self._store.keys(folder))
+        job = next((job for job in still_open if not self._ended(job)), "")
+        if not job:
+            job, packed = uuid.uuid4().hex, any_pb2.Any()
+            packed.Pack(request, deterministic=True)
+            write_message(self._store, f"jobs/{job}/request", packed)
+            self.records.create(job, Operation(kind=kind.makes))
+            self._store.put(folder + job, io.BytesIO())
+        if request_id:
+            self._store.put(f"{asked}{digest}/{job}", io.BytesIO())
+        return self.wait(job, 0)
+
+    def complete(self, operation: Operation) -> Operation:
+        """An operation's record, with its outcome or else its progress."""
+        job = id_of(operation.name, "operations")
+        try:
+            operation.MergeFrom(read_message(self._store, f"jobs/{job}/outcome", Operation))
+        except NotFoundError:
+            with suppress(UnavailableError):
+                operation.progress.MergeFromString(self._board.progress(job))
+        return operation
+
+    def wait(self, name: str, seconds: float, wanted: Callable[[], bool] = lambda: True) -> Operation:
+        """The operation, once it is done or the time is up. If nobody is running it, this runner does."""
+        operation, job, end = self.records.get(name), id_of(name, "operations"), time.monotonic() + seconds
+        while not self._store.exists(f"jobs/{job}/outcome"):
+            thread, left = self._adopt(job), end - time.monotonic()
+            if left <= 0 or self._closing.is_set() or not wanted():
+                break
+            (thread.join if thread else self._closing.wait)(min(left, 5 * _TICK_S))
+        return self.complete(operation)
+
+    def cancel(self, name: str) -> Operation:
+        job = id_of(self.records.get(name).name, "operations")
+        if not self._ended(job):
+            self._store.put(f"jobs/{job}/cancellation", io.BytesIO())
+        return self.wait(name, 0)
+
+    def adopt_lapsed(self) -> None:
+        """Run each open job whose lease is free."""
+        for key in self._store.keys("open/"):
+            self._adopt(key.rpartition("/")[2])
+
+    def close(self) -> None:
+        """Stop running jobs, and leave them open."""
+        with self._lock:
+            self._closing.set()
+            threads = list(self._threads.values())
+        for thread in threads:
+            thread.join(LEASE_S)
+
+    def _ended(self, job: str) -> bool:
+        return self._store.exists(f"jobs/{job}/outcome") or self._store.exists(f"jobs/{job}/cancellation")
+
+    def _adopt(self, job: str) -> threading.Thread | None:
+        with self._lock, suppress(UnavailableError):
+            if job not in self._threads and not self._closing.is_set() and self._board.claim(job, self._owner, LEASE_S):
+                self._threads[job] = threading.Thread(target=self._see_through, args=[job], daemon=True)
+                self._threads[job].start()
+        return self._threads.get(job)
+
+    def _see_through(self, job: str) -> None:
+        logs.job_id.set(job)
+        try:
+            while not self._closing.is_set():
+                try:
+                    return self._attempt(job)
+                except UnavailableError as error:
+                    _log.warning("The job waits: %s", error.reason)
+                    self._closing.wait(2)
+        except _StoppedError:
+            _log.info("The job is left for another front.")
+        finally:
+            with self._lock, suppress(UnavailableError):
+                del self._threads[job]
+                self._board.release(job, self._owner)
+
+    def _attempt(self, job: str) -> None:
+        packed = read_message(self._store, f"jobs/{job}/request", any_pb2.Any)
+        kind = KINDS[packed.TypeName()]
+        request = kind.request.FromString(packed.value)
+        if not self._store.exists(f"jobs/{job}/outcome"):
+            run = Run(self._workspace, self._catalogue, self._executor, "batch", self._reporter(job), job)
+            outcome = Operation(done=True)
+            try:
+                outcome.response.Pack(_despite_lost_cache(lambda: kind.run(run, request)))
+            except _StoppedError:
+                raise
+            except Exception as error:
+                if isinstance(error, UnavailableError) and self._patient:
+                    raise
+                outcome.error.CopyFrom(_failure(error))
+            outcome.progress.CopyFrom(run.progress)
+            if not self._store.exists(f"jobs/{job}/outcome"):
+                write_message(self._store, f"jobs/{job}/outcome", outcome)
+            _log.info("The job ended: %s", outcome.error.reason or "OK")
+        self._store.delete(f"open/{_digest(request)}/{job}")
+
+    def _reporter(self, job: str) -> Callable[[Progress], None]:
+        due = 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal due
+            if self._closing.is_set():
+                raise _StoppedError
+            if time.monotonic() < due:
+                return
+            due = time.monotonic() + 2 * _TICK_S
+            with suppress(UnavailableError):
+                if self._store.exists(f"jobs/{job}/cancellation"):
+                    raise CancelledError("The job was cancelled.")
+                if not self._board.claim(job, self._owner, LEASE_S):
+                    raise _StoppedError
+                self._board.post(job, progress.SerializeToString())
+
+        return report
+
+
+def _digest(request: Message) -> str:
+    return hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:32]
+
+
+def _despite_lost_cache(job: Callable[[], Message]) -> Message:
+    """Run a job again from the top when a step finds a cached input gone or damaged, but not for the same one twice."""
+    met = set()
+    while True:
+        try:
+            return job()
+        except (DamagedError, NotFoundError) as error:
+            if str(error) in met or "cache/" not in str(error):
+                raise
+            met.add(str(error))
+
+
+def _failure(error: Exception) -> Failure:
+    if not isinstance(error, VoicelrError):
+        _log.exception("The job failed unexpectedly.")
+        error = VoicelrError(f"The job failed on an internal error ({type(error).__name__}: {error}).", "INTERNAL")
+    return Failure(reason=error.reason, message=str(error), code=error.code)

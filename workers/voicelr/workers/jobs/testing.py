@@ -1,0 +1,143 @@
+"""Putting a recipe to the test on a design: for each pair of conditions, train, score, calibrate and measure."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from voicelr.core.arrays import Ints
+from voicelr.core.calibration.trials import Ratios, Trials
+from voicelr.core.errors import RefusedError
+from voicelr.core.evaluation.measures import Measures
+from voicelr.core.recipe import Recipe
+from voicelr.core.report.validation import Skipped
+from voicelr.workers.calibrated import Calibrated, Evidence, Seen, unscored
+from voicelr.workers.jobs.design import Design, refuse
+from voicelr.workers.jobs.population import Population
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.jobs.surveying import survey
+from voicelr.workers.jobs.training import train
+from voicelr.workers.jobs.trials import Group, group, pair_up, score
+from voicelr.workers.steps.calibration import Calibrate, Evaluate
+from voicelr.workers.steps.step import fingerprint
+from voicelr.workers.steps.validation_files import TrialTable
+
+
+class Tested(NamedTuple):
+    """One pair of conditions, and the rows of the table that are its trials."""
+
+    calibrated: Calibrated
+    evidence: Evidence
+    rows: Ints
+
+
+@dataclass
+class Results:
+    """The table's recordings are the design's known members followed by its questioned ones."""
+
+    system: str
+    speakers: tuple[str, ...]
+    table: TrialTable
+    measures: Measures | None = None
+    pairs: list[Tested] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def put_to_test(run: Run, recipe: Recipe, design: Design) -> Results:
+    return _Test(run, recipe, design).results()
+
+
+class _Test:
+    def __init__(self, run: Run, recipe: Recipe, design: Design) -> None:
+        self._run, self._recipe, self._design = run, recipe, design
+        found, self._known, self._questioned = survey(run, design.population, design.known, design.questioned)
+        self._population = Population(design.population, found)
+        self._members, self._findings = [*design.known, *design.questioned], [*self._known, *self._questioned]
+        trained = self._population.seen().marks
+        refuse(
+            f"{member.origin}: {member.name} holds the same audio as a recording of the population."
+            for member, finding in zip(self._members, self._findings, strict=True)
+            if not trained.isdisjoint(finding.marks)
+        )
+        known, questioned, same_session = pair_up(design, self._known, self._questioned)
+        if not len(known):
+            raise RefusedError(f"There are no trials. {same_session:,} pairs were left out for sharing a session.")
+        questioned = questioned + len(design.known)
+        speakers, self._speaker = np.unique([member.speaker for member in self._members], return_inverse=True)
+        scores = np.full((len(known), len(recipe.parts)), np.nan)
+        ratios = Ratios(*np.full((2, len(known)), np.nan))
+        same = self._speaker[known] == self._speaker[questioned]
+        system = fingerprint(recipe, sorted(fingerprint(each.speaker, each.sources) for each in design.population))
+        table = TrialTable(known, questioned, same, scores, ratios, {}, same_session)
+        self._results = Results(f"systems/{system}", tuple(speakers.tolist()), table)
+
+    def results(self) -> Results:
+        results, table, speech = self._results, self._results.table, self._recipe.speech
+        for known, questioned in product(
+            group(self._design.known, self._known, speech.known_s),
+            group(self._design.questioned, self._questioned, speech.questioned_s),
+        ):
+            self._test_pair(known, questioned)
+        for index, (member, finding) in enumerate(zip(self._members, self._findings, strict=True)):
+            results.warnings += [f"{member.name} {warning}" for warning in finding.warnings]
+            if not finding.extent:
+                results.warnings.append(f"{member.name} {finding.problem}")
+                rows = np.flatnonzero((table.known == index) | (table.questioned == index))
+                table.reasons.update(dict.fromkeys(rows.tolist(), results.warnings[-1]))
+        results.measures = self._evaluate(self._trials(np.arange(len(table.known))), table.ratios)
+        return results
+
+    def _test_pair(self, known: Group, questioned: Group) -> None:
+        run, results, table = self._run, self._results, self._results.table
+        members = np.array(known.members), np.array(questioned.members) + len(self._known)
+        rows = np.flatnonzero(np.isin(table.known, members[0]) & np.isin(table.questioned, members[1]))
+        if not len(rows):
+            return
+        trainees, unusable = self._population.trainees(self._recipe)
+        band = self._population.band(self._recipe, known.coverage, questioned.coverage)
+        scorer, skipped, notes = train(run, self._recipe, trainees, band)
+        results.skipped += unusable + skipped
+        results.warnings += notes
+        scored = score(run, scorer, known, questioned)
+        places = np.searchsorted(members[0], table.known[rows]), np.searchsorted(members[1], table.questioned[rows])
+        table.scores[rows] = scored.scores[places]
+        trials = self._trials(rows)
+        fitted = run.get(Calibrate(run.workspace.hold(trials)))
+        table.ratios.log10_lr[rows], table.ratios.log10_lr_unbounded[rows] = fitted.ratios
+        for trial in np.flatnonzero(np.isnan(fitted.ratios.log10_lr)):
+            sides = zip(members, places, scored.problems, strict=True)
+            table.reasons[int(rows[trial])] = unscored(
+                [(self._members[side[place[trial]]].name, problems[place[trial]]) for side, place, problems in sides]
+            )
+        for side, problems, remarks in zip(members, scored.problems, scored.notes, strict=True):
+            for index, *texts in zip(side, problems, remarks, strict=True):
+                results.notes += [f"{self._members[index].name} {text}" for each in texts for text in each]
+
+        evidence = Evidence(trials, fitted.ratios, self._evaluate(trials, fitted.ratios), results.speakers)
+        tested = np.concatenate(members)
+        calibrated = Calibrated(
+            system=results.system,
+            scorer=scorer,
+            known=known.coverage,
+            questioned=questioned.coverage,
+            calibrator=fitted.calibrator,
+            evidence=run.workspace.pin(evidence),
+            trained_on=self._population.seen(),
+            tested_on=Seen(
+                frozenset(self._members[index].speaker for index in tested),
+                frozenset(mark for index in tested for mark in self._findings[index].marks),
+            ),
+            objection=self._design.objection,
+            warnings=(*self._design.warnings, *notes),
+        )
+        results.pairs.append(Tested(calibrated, evidence, rows))
+
+    def _trials(self, rows: Ints) -> Trials:
+        table = self._results.table
+        return Trials(table.scores[rows], self._speaker[table.known[rows]], self._speaker[table.questioned[rows]])
+
+    def _evaluate(self, trials: Trials, ratios: Ratios) -> Measures | None:
+        return self._run.get(Evaluate(self._run.workspace.hold(trials), self._run.workspace.hold(ratios)))

@@ -1,0 +1,95 @@
+"""Training a recipe on a population, in one band."""
+
+from collections.abc import Sequence
+from itertools import chain, groupby, zip_longest
+from typing import NamedTuple
+
+from voicelr.core.arrays import Arrays
+from voicelr.core.audio.speech import Band
+from voicelr.core.errors import RefusedError
+from voicelr.core.models.method import Side
+from voicelr.core.normalisation import MIN_COHORT
+from voicelr.core.recipe import AnyMethod, Part, Recipe
+from voicelr.core.report.validation import Skipped
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.jobs.surveying import shards
+from voicelr.workers.scorer import Scorer, TrainedPart, versions_of
+from voicelr.workers.sources import Clip, Member
+from voicelr.workers.steps.features import Extract, Screen
+from voicelr.workers.steps.scoring import Cohort
+from voicelr.workers.steps.step import fingerprint
+from voicelr.workers.steps.training import Accumulate, Labelled, Update
+
+_SHARD = 32
+
+
+class Trainee(NamedTuple):
+    """A population recording. `side` is set where it was made to resemble one side of a case."""
+
+    member: Member
+    clip: Clip
+    side: Side | None = None
+
+
+class Trained(NamedTuple):
+    scorer: Scorer
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+def train(run: Run, recipe: Recipe, population: Sequence[Trainee], band: Band | None) -> Trained:
+    # Sorted, so that neither the order of a manifest's rows nor the names of its files changes the model.
+    population = sorted(population, key=lambda each: (each.member.speaker, fingerprint(each.clip)))
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(each.member.speaker for each in population))}
+    parts, skipped, notes = [], [], []
+    for name, part in recipe.parts.items():
+        extracts = [Extract(each.clip, band, part.front_end) for each in population]
+        screens = [Screen(shard, part.model.min_vectors) for shard in shards(extracts, _SHARD)]
+        problems = list(chain.from_iterable(run.gather(screens)))
+        suffix = f" (part {name})" if len(recipe.parts) > 1 else ""
+        unusable = [(each.member.name, problem) for each, problem in zip(population, problems, strict=True) if problem]
+        skipped += [Skipped(recording, f"It {problem}{suffix}") for recording, problem in unusable]
+        examples = [
+            Labelled(extract, numbers[each.member.speaker], each.side)
+            for each, extract, problem in zip(population, extracts, problems, strict=True)
+            if not problem
+        ]
+        if not examples:
+            raise RefusedError(f"No population recording can be used{suffix}: {' '.join(unusable[0])}", "NO_POPULATION")
+        model = _fit(run, part.model, examples)
+        notes += [note + suffix for note in part.model.notes(model)]
+        key = run.workspace.pin(model)
+        cohorts = {side: _cohort(run, part, key, side, examples) for side in part.normalisation.sides}
+        parts.append(TrainedPart(name, part, key, cohorts, versions_of(part)))
+    return Trained(Scorer(band, tuple(parts)), skipped, notes)
+
+
+def _fit(run: Run, method: AnyMethod, examples: Sequence[Labelled]) -> Arrays:
+    groups: list[list[Labelled]] = [[]]
+    for speaker in _speakers(examples):
+        if len(groups[-1]) >= _SHARD:
+            groups.append([])
+        groups[-1] += speaker
+    held = [(run.workspace.hold(group), fingerprint([each.extract.key for each in group])) for group in groups]
+    updates: list[Update] = []
+    for stage in range(len(method.stages())):
+        model = updates[-1].key if updates else ""
+        updates.append(Update(tuple(Accumulate(method, stage, model, *shard) for shard in held)))
+    for stage, update in enumerate(updates):
+        run.map([update], share=(stage, len(updates)))
+    return run.get(updates[-1]) if updates else {}
+
+
+def _cohort(run: Run, part: Part, model: str, side: Side, examples: Sequence[Labelled]) -> str:
+    """What one side is normalised against: recordings like the other side's, from as many speakers as there are."""
+    other: Side = "questioned" if side == "known" else "known"
+    speakers = _speakers([each for each in examples if each.side in (None, other)])
+    speakers.sort(key=lambda speaker: fingerprint(speaker[0].extract.clip))
+    extracts = [each.extract for turn in zip_longest(*speakers) for each in turn if each][: part.normalisation.cohort]
+    if len(extracts) < MIN_COHORT:
+        raise RefusedError(f"Score normalisation needs {MIN_COHORT} population recordings, and has {len(extracts)}.")
+    return run.workspace.pin(run.get(Cohort(part.model, model, other, tuple(extracts))))
+
+
+def _speakers(examples: Sequence[Labelled]) -> list[list[Labelled]]:
+    return [list(group) for _, group in groupby(examples, lambda each: each.speaker)]

@@ -1,0 +1,37 @@
+"""Fitting calibrations and measuring their ratios."""
+
+from typing import ClassVar
+
+import msgspec
+
+from voicelr.core.calibration.calibrator import Calibrator, calibrate
+from voicelr.core.calibration.trials import Ratios, Trials
+from voicelr.core.evaluation.measures import Measures, evaluate
+from voicelr.workers.steps.step import Step
+from voicelr.workers.workspace import Workspace
+
+
+class Fitted(msgspec.Struct, frozen=True):
+    calibrator: Calibrator
+    ratios: Ratios
+
+
+class Calibrate(Step[Fitted], frozen=True):
+    """`trials` is the key of held Trials."""
+
+    trials: str
+    doing: ClassVar[str] = "Calibrating"
+
+    def compute(self, workspace: Workspace) -> Fitted:
+        return Fitted(*calibrate(workspace.load(self.trials, Trials)))
+
+
+class Evaluate(Step[Measures | None], frozen=True):
+    """`trials` and `ratios` are the keys of held Trials and Ratios."""
+
+    trials: str
+    ratios: str
+    doing: ClassVar[str] = "Measuring performance"
+
+    def compute(self, workspace: Workspace) -> Measures | None:
+        return evaluate(workspace.load(self.trials, Trials), workspace.load(self.ratios, Ratios))

@@ -1,0 +1,115 @@
+"""One comparison, from two uploaded files to the answer."""
+
+from typing import ClassVar
+
+import msgspec
+import numpy as np
+
+from voicelr.core.audio.speech import Quality
+from voicelr.core.errors import RefusedError
+from voicelr.core.models.method import Side
+from voicelr.workers.calibrated import Calibrated, choose, refusal, unscored
+from voicelr.workers.sources import Source
+from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
+from voicelr.workers.steps.signal import Measure
+from voicelr.workers.steps.step import Step
+from voicelr.workers.steps.survey import Finding, examine, together
+from voicelr.workers.workspace import Workspace
+
+
+class Named(msgspec.Struct, frozen=True):
+    name: str
+    source: Source
+
+
+class PartResult(msgspec.Struct, frozen=True):
+    part: str
+    score: float | None
+    log10_contribution: float | None
+    reason: str
+
+
+class Answer(msgspec.Struct, frozen=True, kw_only=True):
+    """`calibration` indexes the step's calibrations. `qualities` ends with the questioned recording's."""
+
+    calibration: int
+    log10_lr: float
+    log10_lr_unbounded: float
+    score: float
+    log10_interval: tuple[float, float]
+    log10_bounds: tuple[float, float]
+    parts: list[PartResult]
+    warnings: list[str]
+    qualities: list[Quality]
+
+
+class Compare(Step[Answer], frozen=True):
+    """`calibrations` are the keys of the active ones, which pins them for this comparison."""
+
+    calibrations: tuple[str, ...]
+    known: tuple[Named, ...]
+    questioned: Named
+    conditions: str = ""
+    one_speaker: bool = False
+    doing: ClassVar[str] = "Comparing"
+
+    def compute(self, workspace: Workspace) -> Answer:
+        calibrations = [workspace.load(key, Calibrated) for key in self.calibrations]
+        recordings: dict[Side, tuple[Named, ...]] = {"known": self.known, "questioned": (self.questioned,)}
+        names = {side: " + ".join(each.name for each in named) for side, named in recordings.items()}
+        findings = {side: self._examine(workspace, calibrations, side, named) for side, named in recordings.items()}
+        index = int(choose(calibrations, [findings["known"]], [findings["questioned"]], self.conditions)[0, 0])
+        if index < 0:
+            raise refusal(calibrations, [(side, names[side], findings[side]) for side in recordings])
+        chosen = calibrations[index]
+        chosen.scorer.check_versions()
+        packs: dict[Side, Pack] = {}
+        warnings = list(chosen.warnings)
+        for side, named in recordings.items():
+            clips = chosen.clips(side, [each.source for each in named], findings[side])
+            packs[side] = workspace.get(Enrol(chosen.scorer, side, (clips,)))
+            cautions = [*chosen.cautions(side, findings[side]), *packs[side].notes.get(0, [])]
+            warnings += [f"{names[side]} {caution}" for caution in dict.fromkeys(cautions)]
+        if self.conditions and self.conditions != chosen.conditions:
+            warnings.append(
+                f"The calibration {self.conditions} does not cover these recordings; {chosen.conditions} does."
+            )
+        if not set(findings["known"].marks).isdisjoint(findings["questioned"].marks):
+            warnings.append("Both sides come from one recording, and the calibration is for different sessions.")
+
+        scores = score_packs(workspace, chosen.scorer, packs["known"], packs["questioned"])[0, 0]
+        fit = chosen.calibrator.fit_for(scores)
+        if fit is None:
+            raise RefusedError(unscored([(names[side], packs[side].problems(0)) for side in packs]), "NOT_SCORED")
+        bounded, unbounded = (float(values[0]) for values in fit.ratios(scores[None]))
+        contributions = dict(zip(fit.parts, fit.contributions(scores), strict=True))
+        parts = []
+        for column, trained in enumerate(chosen.scorer.parts):
+            problems = ((names[side], pack.parts[column].problems) for side, pack in packs.items())
+            reason = " ".join(f"{name} {problem[0]}" for name, problem in problems if problem)
+            if column not in contributions:
+                reason = reason or "No validated fusion has it with the other parts that could be used."
+                warnings.append(f"The part {trained.name} was left out. {reason}")
+            score = float(scores[column]) if np.isfinite(scores[column]) else None
+            parts.append(PartResult(trained.name, score, contributions.get(column), reason))
+        audio = [each.source for each in (*self.known, self.questioned) if not each.source.table]
+        return Answer(
+            calibration=index,
+            log10_lr=bounded,
+            log10_lr_unbounded=unbounded,
+            score=float(scores[0]) if len(scores) == 1 else unbounded,
+            log10_interval=fit.interval(scores),
+            log10_bounds=(fit.log10_lower, fit.log10_upper),
+            parts=parts,
+            warnings=warnings,
+            qualities=[workspace.get(Measure.of(source)).measurement.quality for source in audio],
+        )
+
+    def _examine(
+        self, workspace: Workspace, calibrations: list[Calibrated], side: Side, recordings: tuple[Named, ...]
+    ) -> Finding:
+        findings = [examine(workspace, each.source) for each in recordings]
+        for each, finding in zip(recordings, findings, strict=True):
+            if not finding.extent:
+                raise refusal(calibrations, [(side, each.name, finding)])
+        return together(findings)

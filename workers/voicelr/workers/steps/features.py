@@ -1,0 +1,102 @@
+"""From a clip to its vectors."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import msgspec
+
+from voicelr.core.arrays import Frames
+from voicelr.core.audio.annotation import Tier, remap
+from voicelr.core.audio.speech import Band, Speech
+from voicelr.core.errors import UnusableError
+from voicelr.core.recipe import AnyFrontEnd
+from voicelr.workers.files import folder_of
+from voicelr.workers.sources import Clip
+from voicelr.workers.steps.signal import Measure, speech_of, tiers_of
+from voicelr.workers.steps.step import Step
+from voicelr.workers.steps.survey import Row, rows_of
+from voicelr.workers.workspace import Workspace
+
+
+class Features(msgspec.Struct, frozen=True):
+    frames: Frames
+    notes: list[str]
+
+
+class Extract(Step[Features], frozen=True):
+    clip: Clip
+    band: Band | None
+    front_end: AnyFrontEnd
+    doing: ClassVar[str] = "Extracting features"
+
+    def folder(self) -> str:
+        return folder_of(self.clip.source.file)
+
+    def identity(self) -> object:
+        return self, self.front_end.version, Measure.version
+
+    def needs(self) -> list[Measure]:
+        return [] if self.clip.source.table else [Measure.of(self.clip.source)]
+
+    def compute(self, workspace: Workspace) -> Features:
+        material = _Material(workspace, self.clip, self.band)
+        return Features(self.front_end.extract(material), material.notes)
+
+
+class Screen(Step[list[str]], frozen=True):
+    """For each clip, why a method cannot use it, or nothing if it can."""
+
+    extracts: tuple[Extract, ...]
+    min_vectors: int
+    doing: ClassVar[str] = "Checking features"
+
+    def identity(self) -> object:
+        return [extract.key for extract in self.extracts], self.min_vectors
+
+    def needs(self) -> tuple[Extract, ...]:
+        return self.extracts
+
+    def compute(self, workspace: Workspace) -> list[str]:
+        problems = []
+        for extract in self.extracts:
+            try:
+                features_of(workspace, extract, self.min_vectors)
+                problems.append("")
+            except UnusableError as error:
+                problems.append(str(error))
+        return problems
+
+
+def features_of(workspace: Workspace, extract: Extract, min_vectors: int) -> Features:
+    features = workspace.get(extract)
+    if len(features.frames) < min_vectors:
+        raise UnusableError(f"gives {len(features.frames)} vectors, and the method needs {min_vectors}.", "TOO_SHORT")
+    return features
+
+
+@dataclass
+class _Material:
+    workspace: Workspace
+    clip: Clip
+    band: Band | None
+    notes: list[str] = field(default_factory=list)
+
+    def speech(self) -> Speech:
+        return speech_of(self.workspace, self.clip, self.band)
+
+    def tiers(self) -> tuple[Tier, ...]:
+        source = self.clip.source
+        if not source.annotation:
+            raise UnusableError("has no TextGrid beside it.", "NO_ANNOTATION")
+        if any(degradation.skip_s for degradation in source.degradations):
+            raise UnusableError("was cut in simulation, so its annotation no longer fits it.", "NO_ANNOTATION")
+        return remap(tiers_of(self.workspace, source), self.workspace.get(Measure.of(source)).ranges)
+
+    def table(self) -> list[Row]:
+        return rows_of(self.workspace, self.clip.source)[: round(self.clip.limit) if self.clip.limit else None]
+
+    def file(self, sha256: str) -> bytes:
+        return self.workspace.files.read(sha256)
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)

@@ -1,0 +1,147 @@
+"""Packs of known or questioned recordings, and the scores of one pack against another."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import msgspec
+import numpy as np
+
+from voicelr.core.arrays import Arrays, Floats, Frames
+from voicelr.core.errors import UnusableError
+from voicelr.core.models.method import Method, Side
+from voicelr.core.normalisation import normalise
+from voicelr.core.recipe import AnyMethod
+from voicelr.workers import metrics
+from voicelr.workers.files import folder_of
+from voicelr.workers.scorer import Scorer, TrainedPart
+from voicelr.workers.sources import Clip
+from voicelr.workers.steps.features import Extract, features_of
+from voicelr.workers.steps.step import Step
+from voicelr.workers.workspace import Workspace
+
+PACK_SIZE: dict[Side, int] = {"known": 512, "questioned": 32}
+
+
+class PartPack(msgspec.Struct, frozen=True):
+    """`arrays` and `moments` hold the members at `usable`; `problems` says why each of the others is not there."""
+
+    usable: list[int]
+    arrays: Arrays
+    moments: Floats | None
+    problems: dict[int, str]
+
+
+class Pack(msgspec.Struct, frozen=True):
+    """`files` lists what the pack was made from. `notes` are predicates, by member."""
+
+    size: int
+    parts: list[PartPack]
+    notes: dict[int, list[str]]
+    files: list[str]
+
+    def problems(self, member: int) -> list[str]:
+        return list(dict.fromkeys(part.problems[member] for part in self.parts if member in part.problems))
+
+
+class Enrol(Step[Pack], frozen=True):
+    """Lay out one side's members for scoring. A member without clips keeps its place, and gets no scores."""
+
+    scorer: Scorer
+    side: Side
+    members: tuple[tuple[Clip, ...], ...]
+    doing: ClassVar[str] = "Enrolling"
+
+    def folder(self) -> str:
+        files = self._files()
+        return folder_of(files[0]) if len(files) == 1 else ""
+
+    def needs(self) -> list[Extract]:
+        clips = [clip for member in self.members for clip in member]
+        return [self._extract(trained, clip) for clip in clips for trained in self.scorer.parts]
+
+    def compute(self, workspace: Workspace) -> Pack:
+        notes: dict[int, list[str]] = {}
+        parts = [self._part(workspace, trained, notes) for trained in self.scorer.parts]
+        return Pack(len(self.members), parts, notes, self._files())
+
+    def _files(self) -> list[str]:
+        return sorted({clip.source.file for member in self.members for clip in member})
+
+    def _extract(self, trained: TrainedPart, clip: Clip) -> Extract:
+        return Extract(clip, self.scorer.band, trained.part.front_end)
+
+    def _part(self, workspace: Workspace, trained: TrainedPart, notes: dict[int, list[str]]) -> PartPack:
+        method, model = trained.part.model, workspace.load(trained.model, Arrays)
+        usable: dict[int, list[Frames]] = {}
+        problems: dict[int, str] = {}
+        for index, member in enumerate(self.members):
+            for clip in member:
+                try:
+                    features = features_of(workspace, self._extract(trained, clip), method.min_vectors)
+                except UnusableError as error:
+                    problems[index] = str(error)
+                    continue
+                usable.setdefault(index, []).append(features.frames)
+                if features.notes:
+                    notes.setdefault(index, []).extend(features.notes)
+        for index in problems.keys() & usable.keys():
+            notes.setdefault(index, []).append(f"has a recording left out of {trained.name}: it {problems.pop(index)}")
+        if not usable:
+            return PartPack([], {}, None, problems)
+        arrays, moments = _lay_out(method, model, self.side, list(usable.values())), None
+        if self.side in trained.cohorts:
+            cohort = workspace.load(trained.cohorts[self.side], Arrays)
+            known = self.side == "known"
+            scores = method.score(model, arrays, cohort) if known else method.score(model, cohort, arrays).T
+            moments = trained.part.normalisation.moments(scores)
+        return PartPack(list(usable), arrays, moments, problems)
+
+
+class Cohort(Step[Arrays], frozen=True):
+    """Population recordings, laid out as the given side of a trial."""
+
+    method: AnyMethod
+    model: str
+    side: Side
+    extracts: tuple[Extract, ...]
+    doing: ClassVar[str] = "Enrolling the cohort"
+
+    def identity(self) -> object:
+        return self.method, self.method.version, self.model, self.side, [extract.key for extract in self.extracts]
+
+    def needs(self) -> tuple[Extract, ...]:
+        return self.extracts
+
+    def compute(self, workspace: Workspace) -> Arrays:
+        members = [[workspace.get(extract).frames] for extract in self.extracts]
+        return _lay_out(self.method, workspace.load(self.model, Arrays), self.side, members)
+
+
+class Score(Step[Floats], frozen=True):
+    """`known` and `questioned` are the keys of two Enrol steps."""
+
+    scorer: Scorer
+    known: str
+    questioned: str
+    doing: ClassVar[str] = "Scoring"
+
+    def compute(self, workspace: Workspace) -> Floats:
+        known, questioned = workspace.read(self.known, Enrol), workspace.read(self.questioned, Enrol)
+        return score_packs(workspace, self.scorer, known, questioned)
+
+
+def score_packs(workspace: Workspace, scorer: Scorer, known: Pack, questioned: Pack) -> Floats:
+    """Scores of shape (known, questioned, parts), NaN where a part cannot use one of the two."""
+    scores = np.full((known.size, questioned.size, len(scorer.parts)), np.nan)
+    for column, (trained, rows, columns) in enumerate(zip(scorer.parts, known.parts, questioned.parts, strict=True)):
+        if rows.usable and columns.usable:
+            block = trained.part.model.score(workspace.load(trained.model, Arrays), rows.arrays, columns.arrays)
+            scores[:, :, column][np.ix_(rows.usable, columns.usable)] = normalise(block, rows.moments, columns.moments)
+    metrics.TRIALS.inc(known.size * questioned.size)
+    return scores
+
+
+def _lay_out(method: Method, model: Arrays, side: Side, members: Sequence[Sequence[Frames]]) -> Arrays:
+    if side == "known":
+        return method.enrol(model, members)
+    return method.prepare(model, [np.concatenate(member) for member in members])

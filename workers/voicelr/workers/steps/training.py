@@ -1,0 +1,59 @@
+"""One stage of training: statistics from each shard of the population, then the next model."""
+
+from typing import ClassVar
+
+import msgspec
+
+from voicelr.core.arrays import Arrays
+from voicelr.core.models.method import Example, Side
+from voicelr.core.recipe import AnyMethod
+from voicelr.workers.steps.features import Extract
+from voicelr.workers.steps.step import Step
+from voicelr.workers.workspace import Workspace
+
+
+class Labelled(msgspec.Struct, frozen=True):
+    extract: Extract
+    speaker: int
+    side: Side | None = None
+
+
+class Accumulate(Step[Arrays], frozen=True):
+    """`model` is the key of the stage before's Update, and `shard` that of a held list of Labelled."""
+
+    method: AnyMethod
+    stage: int
+    model: str
+    shard: str
+    features: str
+    """A fingerprint of the shard's features, which changes with their algorithms' versions."""
+
+    doing: ClassVar[str] = "Training"
+
+    def identity(self) -> object:
+        return self.method.stages()[self.stage], self.method.version, self.model, self.shard, self.features
+
+    def compute(self, workspace: Workspace) -> Arrays:
+        shard = workspace.load(self.shard, list[Labelled])
+        examples = [Example(workspace.get(item.extract).frames, item.speaker, item.side) for item in shard]
+        return self.method.stages()[self.stage].accumulate(_model(workspace, self.model), examples)
+
+
+class Update(Step[Arrays], frozen=True):
+    shards: tuple[Accumulate, ...]
+    doing: ClassVar[str] = "Training"
+
+    def identity(self) -> object:
+        return [shard.key for shard in self.shards]
+
+    def needs(self) -> tuple[Accumulate, ...]:
+        return self.shards
+
+    def compute(self, workspace: Workspace) -> Arrays:
+        first = self.shards[0]
+        statistics = [workspace.get(shard) for shard in self.shards]
+        return first.method.stages()[first.stage].update(_model(workspace, first.model), statistics)
+
+
+def _model(workspace: Workspace, key: str) -> Arrays:
+    return workspace.read(key, Update) if key else {}
