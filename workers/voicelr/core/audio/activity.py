@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from voicelr.core.arrays import Floats, Ints, Mask
+from voicelr.core.arrays import Floats, Frames, Ints, Mask
 
 _SMOOTHING = 5
 _SILENCE_DB = 70
 _LEAST_RISE_DB = 4
 _DEPTH_DB = 45
 _LONGEST_GAP, _SHORTEST_BURST = 10, 8
+_TONE_SHARE, _SHORTEST_TONE, _TONE_MARGIN = 0.97, 25, 6
 
 
 def runs(mask: Mask) -> Ints:
@@ -47,6 +48,20 @@ def detect_speech(power: Floats) -> Mask:
         if end - start < _SHORTEST_BURST:
             active[start:end] = False
     return active & live
+
+
+def detect_tones(spectra: Frames) -> Mask:
+    """Ringing, busy and warning tones: for a quarter of a second, all the power stays within 300 Hz.
+
+    `spectra` has bands of 100 Hz. Only tones above 300 Hz count, since humming puts its power below that.
+    """
+    peak = np.clip(spectra.argmax(axis=1), 4, spectra.shape[1] - 2)
+    near = np.take_along_axis(spectra, peak[:, None] + [-1, 0, 1], axis=1).sum(axis=1)
+    tones = np.zeros(len(spectra), bool)
+    for start, end in runs(near > _TONE_SHARE * spectra.sum(axis=1)):
+        if end - start >= _SHORTEST_TONE and np.ptp(peak[start:end]) <= 1:
+            tones[max(start - _TONE_MARGIN, 0) : end + _TONE_MARGIN] = True
+    return tones
 
 
 def snr_db(power: Floats, active: Mask) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voicelr.core.arrays import Mask, Samples
-from voicelr.core.audio.activity import audible, detect_speech, snr_db
+from voicelr.core.audio.activity import audible, detect_speech, detect_tones, snr_db
 from voicelr.core.audio.bandwidth import STEP_HZ, bandwidth_hz
 from voicelr.core.audio.speech import FRAME_RATE
 from voicelr.core.errors import UnusableError
@@ -23,15 +23,15 @@ class Reading(NamedTuple):
 
 
 class Meter:
-    """Keeps every frame's power, and the spectra of evenly spaced frames."""
+    """Keeps every frame's power, and the spectra and peaks of evenly spaced frames."""
 
     def __init__(self, rate: int) -> None:
         self._shift = rate // FRAME_RATE
         self._window = np.hanning(rate * 32 // 1000)
         hz = np.fft.rfftfreq(fft_size(len(self._window)), 1 / rate)
         self._bank = (hz // STEP_HZ == np.arange(rate // 2 // STEP_HZ)[:, None]).astype(np.float32)
-        self._power, self._peaks = np.empty(0), np.empty(0)
-        self._spectra = np.empty((0, len(self._bank)), np.float32)
+        self._power, self._tones = np.empty(0), np.empty(0, bool)
+        self._spectra, self._peaks = np.empty((0, len(self._bank)), np.float32), np.empty(0)
         self._stride = 1
 
     def add(self, chunk: Samples) -> None:
@@ -40,26 +40,28 @@ class Meter:
         if not count:
             return
         spectra = band_powers(centred(chunk, len(self._window), self._shift), self._window, self._shift, self._bank)
-        self._spectra = np.vstack([self._spectra, spectra[-len(self._power) % self._stride :: self._stride]])
+        peaks = np.abs(chunk[: count * self._shift]).reshape(count, -1).max(axis=1)
+        peaks = np.max([np.roll(peaks, by) for by in range(-2, 3)], axis=0)
+        kept = slice(-len(self._power) % self._stride, None, self._stride)
+        self._spectra, self._peaks = np.vstack([self._spectra, spectra[kept]]), np.r_[self._peaks, peaks[kept]]
         if len(self._spectra) > _MOST_SPECTRA:
-            self._spectra, self._stride = self._spectra[::2], self._stride * 2
+            self._spectra, self._peaks, self._stride = self._spectra[::2], self._peaks[::2], self._stride * 2
         # The lowest band holds hum and rumble, and next to no speech.
         self._power = np.r_[self._power, spectra[:, 1:].sum(axis=1)]
-        self._peaks = np.r_[self._peaks, np.abs(chunk[: count * self._shift]).reshape(count, -1).max(axis=1)]
+        self._tones = np.r_[self._tones, detect_tones(spectra)]
 
     def read(self) -> Reading:
         """The verdict on all that was added."""
         if len(self._power) < MIN_SPEECH_S * FRAME_RATE:
             raise _too_short(f"it lasts {len(self._power) / FRAME_RATE:.2f} s")
-        active = detect_speech(self._power)
+        active = detect_speech(self._power) & ~self._tones
         if not active[:: self._stride].any():
             raise UnusableError("holds no speech.", "NO_SPEECH")
         if active.sum() < MIN_SPEECH_S * FRAME_RATE:
             raise _too_short(f"it holds {active.sum() / FRAME_RATE:.2f} s of speech")
         live = audible(self._power)[:: self._stride]
-        peaks = np.max([np.roll(self._peaks, by) for by in range(-2, 3)], axis=0)
-        bandwidth = bandwidth_hz(self._spectra[live], peaks[:: self._stride][live], active[:: self._stride][live])
-        return Reading(active, snr_db(self._power, active), bandwidth)
+        bandwidth = bandwidth_hz(self._spectra[live], self._peaks[live], active[:: self._stride][live])
+        return Reading(active, snr_db(self._power[~self._tones], active[~self._tones]), bandwidth)
 
 
 class ClippingMeter:

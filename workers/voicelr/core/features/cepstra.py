@@ -17,7 +17,7 @@ _EDGES_HZ = {Band.TELEPHONE: (200.0, 3600.0), Band.WIDE: (60.0, 7600.0)}
 _FILTERS = 24
 
 # The least filter output, as a share of the mean: a floor that follows the gain, and keeps digital silence finite.
-_FLOOR = 1e-8
+_FLOOR = 1e-10
 
 
 def dct_basis(filters: int, first: int, count: int) -> Frames:
