@@ -1,5 +1,6 @@
 """Finding the ONNX file that `--model` names."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from voicelr.core.errors import InvalidError, NotFoundError
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(:(?P<file>.+))?")
 
 
-def resolve_model(text: str | Path) -> Path:
+def resolve_model(text: str | os.PathLike[str]) -> Path:
     """A file, a folder with one ONNX file in it, or a Hugging Face id: `owner/name`, or `owner/name:file.onnx`."""
     path = Path(text).expanduser()
     if path.is_file():

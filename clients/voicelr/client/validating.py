@@ -6,6 +6,7 @@ from pathlib import Path
 from voicelr.api.v1 import validation_pb2 as pb
 from voicelr.client.connection import Connection
 from voicelr.client.inputs import Inputs, Location, Manifests, recipe_text
+from voicelr.client.neural import resolve_model
 from voicelr.client.transfer import check_writable, download
 
 
@@ -17,6 +18,7 @@ def validate(
     questioned: Manifests = (),
     corpus: Manifests = (),
     system: Location | None = None,
+    model: Location | None = None,
     within: str | Sequence[str] = (),
     where: str | Sequence[str] = (),
     pool_known: bool = False,
@@ -27,11 +29,13 @@ def validate(
 
     `corpus` stands in for those three, and is split by speaker. `within` names labels in which paired recordings agree.
     `where` ("sex=F", "speaker!=12") keeps the relevant population. With `name`, each sound calibration is activated.
+    `model` is a neural speaker model: an ONNX file, a folder or a Hugging Face id.
     `out` is a folder for trials.csv, metrics.json, report.html and the plots.
     """
     inputs = Inputs(self)
     request = pb.CreateValidationRequest(
         recipe=recipe_text(system),
+        model_sha256=inputs.add(resolve_model(model)) if model else "",
         population=inputs.manifest(population),
         known=inputs.manifest(known),
         questioned=inputs.manifest(questioned),

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, inspect
+from msgspec.structs import replace
 
 from voicelr.core.audio.speech import Band
 from voicelr.core.errors import InvalidError, unknown
@@ -14,17 +15,20 @@ from voicelr.core.features.embedding import Embedding
 from voicelr.core.features.f0 import F0, F0Distribution
 from voicelr.core.features.table import Measurements
 from voicelr.core.features.tokens import TokenCepstra, TokenLpc
+from voicelr.core.matching import Matching, StatedSides
+from voicelr.core.models.embedding import EmbeddingBackEnd
 from voicelr.core.models.gmm_ubm import GmmUbm
 from voicelr.core.models.ivector import Ivector
 from voicelr.core.models.mvkd import Mvkd
+from voicelr.core.models.supervector import Supervector
 from voicelr.core.models.vq import Vq
 from voicelr.core.normalisation import Normalisation
 from voicelr.core.settings import Settings
 
 AnyFrontEnd = Cepstra | Embedding | F0 | F0Distribution | TokenCepstra | TokenLpc | Measurements
-AnyMethod = GmmUbm | Ivector | Mvkd | Vq
+AnyMethod = EmbeddingBackEnd | GmmUbm | Ivector | Mvkd | Supervector | Vq
 
-DEFAULT_PRESET = "gmm-ubm"
+DEFAULT_PRESET = "auto"
 MAX_PARTS = 6
 MAX_RECIPE_BYTES = 65536
 
@@ -32,11 +36,13 @@ Seconds = Annotated[float, Meta(ge=1, le=3600)]
 
 
 class Part(Settings, frozen=True):
-    """One way of scoring. A recipe with several is their fusion."""
+    """One way of scoring. A recipe with several is their fusion. An `optional` neural part needs no model: it is left out."""
 
     front_end: AnyFrontEnd
     model: AnyMethod
     normalisation: Normalisation = Normalisation()
+    matching: Matching | None = None
+    optional: bool = False
 
 
 class SpeechUsed(Settings, frozen=True):
@@ -54,6 +60,11 @@ class Recipe(Settings, frozen=True, kw_only=True):
     description: str = ""
     parts: Annotated[dict[str, Part], Meta(min_length=1, max_length=MAX_PARTS)]
     speech: SpeechUsed = SpeechUsed()
+    conditions: StatedSides = StatedSides()
+
+    @property
+    def is_matched(self) -> bool:
+        return any(part.matching for part in self.parts.values())
 
 
 Table = dict[str, Any]
@@ -65,9 +76,9 @@ def presets() -> dict[str, str]:
     return {file.name.removesuffix(".toml"): file.read_text("utf-8") for file in folder.iterdir()}
 
 
-def parse_recipe(text: str) -> Recipe:
-    """A recipe from TOML. An empty text is the default preset."""
-    return recipe_of(read_table(text) or {"preset": DEFAULT_PRESET})
+def parse_recipe(text: str, model: str = "") -> Recipe:
+    """A recipe from TOML. An empty text is the default preset. `model` is the hash of a neural model."""
+    return recipe_of(read_table(text) or {"preset": DEFAULT_PRESET}, model)
 
 
 def read_table(text: str) -> Table:
@@ -79,7 +90,7 @@ def read_table(text: str) -> Table:
         raise InvalidError(f"The recipe is not valid TOML: {error}.") from None
 
 
-def recipe_of(table: Table) -> Recipe:
+def recipe_of(table: Table, model: str = "") -> Recipe:
     table = _expand(table)
     single = {key: table.pop(key) for key in Part.__struct_fields__ if key in table}
     if "parts" not in table:
@@ -90,11 +101,24 @@ def recipe_of(table: Table) -> Recipe:
         table["parts"] = dict(sorted(item for name, part in table["parts"].items() for item in _parts(name, part)))
     _check_names(table, inspect.type_info(Recipe), "", extra=("preset", *Part.__struct_fields__))
     try:
-        return msgspec.convert(table, Recipe)
+        return _with_model(msgspec.convert(table, Recipe), model)
     except msgspec.ValidationError as error:
         raise InvalidError(
             f"The recipe is not valid: {str(error).replace('$.', '').replace('parts[...].', '')}."
         ) from None
+
+
+def _with_model(recipe: Recipe, model: str) -> Recipe:
+    parts = dict(recipe.parts)
+    neural = {name: part.front_end for name, part in parts.items() if isinstance(part.front_end, Embedding)}
+    if model and not neural:
+        raise InvalidError("A neural model was given, but the recipe has no neural part. Use auto or embedding.")
+    for name, front_end in neural.items():
+        if model:
+            parts[name] = replace(parts[name], front_end=replace(front_end, model=model))
+        elif not front_end.model and not (parts.pop(name).optional and parts):
+            raise InvalidError("This recipe needs a neural model. Give one with --model.")
+    return replace(recipe, parts=parts)
 
 
 def merge(base: Table, changes: Table) -> Table:

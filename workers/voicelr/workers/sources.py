@@ -30,6 +30,13 @@ class Clip(msgspec.Struct, frozen=True, omit_defaults=True):
     source: Source
     limit: float | None = None
 
+    def degraded(self, chain: Sequence[Degradation]) -> "Clip":
+        """The same stretch of the source, degraded."""
+        if not chain:
+            return self
+        cut = msgspec.structs.replace(chain[0], speech_s=float(self.limit or 0))
+        return Clip(msgspec.structs.replace(self.source, degradations=(*self.source.degradations, cut, *chain[1:])))
+
 
 def clips(sources: Sequence[Source], amounts: Sequence[float], most: float) -> tuple[Clip, ...]:
     """As much of the sources as comes to `most`, each giving in proportion to what it holds."""

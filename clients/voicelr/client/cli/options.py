@@ -20,6 +20,9 @@ Conditions = Annotated[
 Where = Annotated[
     list[str] | None, Option(metavar="LABEL=VALUE", help="Keep only these recordings. Repeats; also LABEL!=VALUE.")
 ]
+Model = Annotated[
+    str | None, Option(metavar="ONNX|HUB_ID", help="A neural speaker model: a file, a folder or a Hugging Face id.")
+]
 OneSpeaker = Annotated[bool, Option("--one-speaker", help="Vouch that no recording holds a second talker.")]
 Filter = Annotated[str, Option("--filter", metavar="FIELD=VALUE", help="Terms joined by AND.")]
 Limit = Annotated[int, Option(min=1, help="The most to list, newest first.")]

@@ -20,6 +20,7 @@ def validate(
         Paths, Option(metavar="CSV", help="In place of those three: one corpus, split by speaker.")
     ] = None,
     system: Annotated[str | None, Option(metavar="PRESET|FILE.toml", help="The recipe; see `voicelr presets`.")] = None,
+    model: o.Model = None,
     within: Annotated[Paths, Option(metavar="LABEL", help="Pair only recordings that agree in this label.")] = None,
     where: o.Where = None,
     pool_known: Annotated[
@@ -40,6 +41,7 @@ def validate(
             questioned=questioned or (),
             corpus=corpus or (),
             system=system,
+            model=model,
             within=within or (),
             where=where or (),
             pool_known=pool_known,

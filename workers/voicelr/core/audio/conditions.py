@@ -13,9 +13,9 @@ from voicelr.core.settings import Settings
 
 NoiseKind = Literal["none", "babble", "white", "pink", "brown", "rumble"]
 
-SLOPES_DB: dict[NoiseKind, float] = {"white": 0, "pink": -3, "brown": -6, "rumble": -9}
+SLOPES_DB: dict[NoiseKind, float] = {"white": 0.0, "pink": -3.0, "brown": -6.0, "rumble": -9.0}
 SNR_STEP_DB = 5
-QUIET_DB = 30
+QUIET_DB = 30.0
 """Noise this far below the speech is not simulated."""
 
 VARIANTS = 9
@@ -53,13 +53,13 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
 
     band: Band
     speech_s: float
-    low_hz: float = 0
-    high_hz: float = 0
+    low_hz: float = 0.0
+    high_hz: float = 0.0
     codecs: tuple[str, ...] | None = ()
     noise: NoiseKind = "none"
     noise_sample: str = ""
     snr_db: float = QUIET_DB
-    reverberation_s: float = 0
+    reverberation_s: float = 0.0
 
     @property
     def is_noisy(self) -> bool:
@@ -79,15 +79,15 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
         """Models tolerate more mismatch than calibrations do, so coarser steps let more cases share them."""
         if self.snr_db >= QUIET_DB - SNR_STEP_DB:
             return self._without_noise()
-        return replace(self, snr_db=0 if self.snr_db < 5 else 10 if self.snr_db <= 15 else 20)
+        return replace(self, snr_db=0.0 if self.snr_db < 5 else 10.0 if self.snr_db <= 15 else 20.0)
 
     def beyond(self, other: "Conditions") -> Self:
         """What a recording in the other conditions lacks of these."""
         noisier = self.is_noisy and (not other.is_noisy or self.snr_db < other.snr_db)
         return replace(
             self if noisier else self._without_noise(),
-            low_hz=self.low_hz if self.low_hz > other.low_hz else 0,
-            high_hz=self.high_hz if not other.high_hz or self.high_hz < other.high_hz else 0,
+            low_hz=self.low_hz if self.low_hz > other.low_hz else 0.0,
+            high_hz=self.high_hz if not other.high_hz or self.high_hz < other.high_hz else 0.0,
             codecs=self.codecs if self.codecs != other.codecs else (),
             reverberation_s=max(self.reverberation_s**2 - other.reverberation_s**2, 0) ** 0.5,
         )
@@ -100,7 +100,9 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
         spread = (variant - round(self.snr_db / SNR_STEP_DB) + 1) % 3 - 1
         other = (variant + variant // 3) % 3
         recording = self.noise_sample or (babble if self.noise == "babble" else "")
-        noise = Noise(self.snr_db + spread * SNR_STEP_DB, recording, 0 if recording else SLOPES_DB.get(self.noise, 0))
+        noise = Noise(
+            self.snr_db + spread * SNR_STEP_DB, recording, 0.0 if recording else SLOPES_DB.get(self.noise, 0.0)
+        )
         return Degradation(
             band=self.band,
             reverberation_s=round(self.reverberation_s * _ROOM_SPREAD[other], 2),

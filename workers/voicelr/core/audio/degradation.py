@@ -28,21 +28,21 @@ class Noise(Settings, frozen=True):
 
     snr_db: float
     recording: str = ""
-    slope_db: float = 0
+    slope_db: float = 0.0
 
 
 class Degradation(Settings, frozen=True, kw_only=True):
     """What is done to a recording, in the order of the fields. A zero or an empty field does nothing."""
 
-    skip_s: float = 0
-    speech_s: float = 0
+    skip_s: float = 0.0
+    speech_s: float = 0.0
     """The piece that is kept: `speech_s` of net speech after the first `skip_s`, with the pauses in it."""
 
     band: Band = Band.WIDE
-    reverberation_s: float = 0
+    reverberation_s: float = 0.0
     noise: Noise | None = None
-    low_hz: float = 0
-    high_hz: float = 0
+    low_hz: float = 0.0
+    high_hz: float = 0.0
     codecs: tuple[str, ...] = ()
     seed: int = 0
 

@@ -24,6 +24,8 @@ SPEECH_STEP = 1.5
 
 _NO_NOISE_DB = QUIET_DB + 5
 _ROOM_STEP_S = 0.4
+# A high voice has little below 200 Hz anyway, so a wide recording needs stronger evidence of a filter than a call.
+_LEAST_LOW_HZ = {Band.TELEPHONE: 150, Band.WIDE: 225}
 _CODECS = {"gsm": "gsm", "gsm_ms": "gsm", "adpcm_g722": "g722", "adpcm_g726": "g726", "g723_1": "g723.1"}
 _STORAGE_CODECS = {"aac": "aac", "mp3": "mp3", "opus": "opus"}
 
@@ -76,17 +78,14 @@ def estimate(
     room_s = _predict(dynamics, np.array([each.reverberation_s for each in done]), own_dynamics)
     noise, snr_db = _noise([each.noise or Noise(_NO_NOISE_DB) for each in done], dynamics, own_dynamics)
     snr_db = min(max(round(snr_db / SNR_STEP_DB), 0) * SNR_STEP_DB, QUIET_DB)
-    low_hz = 0 if low_hz < 150 else 300 if low_hz < 450 else 500
-    if high_hz < 0.7 * nyquist:
-        high_hz = 0.65 * nyquist
-    else:
-        # A codec's own noise hides the upper edge of a telephone channel, which comes with the lower one.
-        high_hz = 3400 if low_hz and band is Band.TELEPHONE else 0
+    low_hz = 0 if low_hz < _LEAST_LOW_HZ[band] else 300 if low_hz < 480 else 500
+    # A codec's own noise hides the upper edge of a telephone channel, which comes with the lower one.
+    usual_high_hz = 3400 if low_hz and band is Band.TELEPHONE else 0
     return Conditions(
         band=band,
         speech_s=round(5 * SPEECH_STEP ** round(math.log(max(speech_s, 1) / 5, SPEECH_STEP)), 1),
         low_hz=low_hz,
-        high_hz=high_hz,
+        high_hz=0.65 * nyquist if high_hz < 0.68 * nyquist else usual_high_hz,
         codecs=codecs,
         noise=noise if snr_db < QUIET_DB else "none",
         snr_db=snr_db,

@@ -8,7 +8,7 @@ import soxr
 
 from voicelr.core.arrays import Frames, Samples
 from voicelr.core.audio.windows import windows
-from voicelr.core.errors import InvalidError, UnusableError
+from voicelr.core.errors import UnusableError
 from voicelr.core.features.front_end import FrontEnd, Material
 from voicelr.core.features.network import BINS, load_network
 from voicelr.core.features.spectra import band_powers, filterbank, povey_window
@@ -24,12 +24,10 @@ class Embedding(FrontEnd, frozen=True, tag="embedding"):
     """`model` is the SHA-256 of an uploaded ONNX file. A telephone band is resampled to the 16 kHz that it needs."""
 
     model: str = ""
-    window_s: Annotated[float, msgspec.Meta(ge=1, le=60)] = 10
+    window_s: Annotated[float, msgspec.Meta(ge=1, le=60)] = 10.0
     taper: Taper = "povey"
 
     def extract(self, material: Material) -> Frames:
-        if not self.model:
-            raise InvalidError("This recipe needs a neural model. Give one with --model.")
         network, speech = load_network(self.model, material.file), material.speech()
         signals = (soxr.resample(each, speech.band.rate, _RATE) for each in windows(speech, self.window_s, _MARGIN_S))
         embeddings = np.array([network.embed(fbank(signal, self.taper)) for signal in signals], np.float32)

@@ -7,6 +7,7 @@ import msgspec
 
 from voicelr.api.v1.validation_pb2 import CreateValidationRequest
 from voicelr.core.errors import InvalidError, unknown
+from voicelr.core.matching import Simulation
 from voicelr.core.text import column_name
 from voicelr.workers.corpora import Corpora
 from voicelr.workers.sources import Member
@@ -26,6 +27,8 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
     objection: str = ""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    simulation: Simulation | None = None
+    """The conditions to train for, where the trials were themselves simulated. Otherwise they are measured."""
 
 
 def design_of(request: CreateValidationRequest, corpora: Corpora) -> Design:

@@ -9,17 +9,26 @@ from statistics import median
 from voicelr.core.audio.conditions import Conditions, Stated
 from voicelr.core.audio.estimation import PROBES, codecs_of
 from voicelr.core.audio.speech import Band, Quality
-from voicelr.core.errors import RefusedError
-from voicelr.core.matching import Simulation
+from voicelr.core.errors import InvalidError, RefusedError
+from voicelr.core.matching import Simulation, StatedSides
+from voicelr.core.recipe import Recipe
 from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards
-from voicelr.workers.sources import Clip, Source
+from voicelr.workers.sources import Clip, Member, Source
 from voicelr.workers.steps.conditions import Estimate, MakeBabble, MakeProbes
 from voicelr.workers.steps.signal import Measure
 from voicelr.workers.steps.step import fingerprint
 
 _POPULATION_SAMPLE, _SIDE_SAMPLE, _PROBES_A_STEP = 96, 24, 60
+
+
+def check_audio(recipe: Recipe, members: Sequence[Member]) -> None:
+    if recipe.is_matched and (table := next((each for each in members if each.sources[0].table), None)):
+        raise InvalidError(
+            f"{table.name} is a table of measurements, and this recipe matches the conditions of audio. "
+            "For tables, use `voicelr validate --system table-mvkd` or `table-gmm`."
+        )
 
 
 class Matcher:
@@ -30,7 +39,7 @@ class Matcher:
         self.band = Band.TELEPHONE if counts[Band.TELEPHONE] > counts[Band.WIDE] else Band.WIDE
         sources = [member.sources[0] for member, extent in usable if extent.band is self.band]
         if not sources:
-            raise RefusedError("Conditions cannot be matched: the population has no usable audio.", "NO_POPULATION")
+            raise RefusedError("No population recording can be used to measure the conditions.", "NO_POPULATION")
         self._sources = sorted(sources, key=fingerprint)[:_POPULATION_SAMPLE]
 
     def measure(self, members: Sequence[Sequence[Clip]], stated: Stated) -> Conditions:
@@ -48,8 +57,13 @@ class Matcher:
         probed = codecs if band is Band.TELEPHONE else ()
         numbered = list(enumerate(islice(cycle(self._sources), PROBES)))
         probes = tuple(MakeProbes(shard, band, probed, self.babble) for shard in shards(numbered, _PROBES_A_STEP))
-        estimated = self._run.get(Estimate(sources, speech_s, probes))
+        estimated = self._run.get(Estimate(sources, float(speech_s), probes))
         return estimated.with_stated(Stated(codecs=codecs)).with_stated(stated)
+
+    def match(
+        self, known: Sequence[Sequence[Clip]], questioned: Sequence[Sequence[Clip]], stated: StatedSides
+    ) -> Simulation:
+        return self.simulation(self.measure(known, stated.known), self.measure(questioned, stated.questioned))
 
     def simulation(self, known: Conditions, questioned: Conditions) -> Simulation:
         return Simulation(known.for_training(), questioned.for_training(), self.babble)

@@ -14,6 +14,7 @@ from voicelr.core.recipe import Recipe
 from voicelr.core.report.validation import Skipped
 from voicelr.workers.calibrated import Calibrated, Evidence, Seen, unscored
 from voicelr.workers.jobs.design import Design, refuse
+from voicelr.workers.jobs.matching import Matcher
 from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import survey
@@ -98,7 +99,11 @@ class _Test:
             return
         trainees, unusable = self._population.trainees(self._recipe)
         band = self._population.band(self._recipe, known.coverage, questioned.coverage)
-        scorer, skipped, notes = train(run, self._recipe, trainees, band)
+        simulation = self._design.simulation
+        if self._recipe.is_matched and not simulation:
+            simulation = Matcher(run, self._population).match(known.clips, questioned.clips, self._recipe.conditions)
+        results.notes += simulation.describe() if simulation else []
+        scorer, skipped, notes = train(run, self._recipe, trainees, band, simulation)
         results.skipped += unusable + skipped
         results.warnings += notes
         scored = score(run, scorer, known, questioned)

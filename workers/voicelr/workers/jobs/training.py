@@ -5,8 +5,10 @@ from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 from voicelr.core.arrays import Arrays
+from voicelr.core.audio.conditions import VARIANTS
 from voicelr.core.audio.speech import Band
 from voicelr.core.errors import RefusedError
+from voicelr.core.matching import Chain, Simulation
 from voicelr.core.models.method import Side
 from voicelr.core.normalisation import MIN_COHORT
 from voicelr.core.recipe import AnyMethod, Part, Recipe
@@ -37,12 +39,16 @@ class Trained(NamedTuple):
     notes: list[str]
 
 
-def train(run: Run, recipe: Recipe, population: Sequence[Trainee], band: Band | None) -> Trained:
+def train(
+    run: Run, recipe: Recipe, trainees: Sequence[Trainee], band: Band | None, simulation: Simulation | None = None
+) -> Trained:
+    """With a simulation, each part that asks for matching is trained on the population made to resemble it."""
     # Sorted, so that neither the order of a manifest's rows nor the names of its files changes the model.
-    population = sorted(population, key=lambda each: (each.member.speaker, fingerprint(each.clip)))
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(each.member.speaker for each in population))}
+    trainees = sorted(trainees, key=lambda each: (each.member.speaker, fingerprint(each.clip)))
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(each.member.speaker for each in trainees))}
     parts, skipped, notes = [], [], []
     for name, part in recipe.parts.items():
+        population, enrolment = _matched(trainees, part, simulation)
         extracts = [Extract(each.clip, band, part.front_end) for each in population]
         screens = [Screen(shard, part.model.min_vectors) for shard in shards(extracts, _SHARD)]
         problems = list(chain.from_iterable(run.gather(screens)))
@@ -60,8 +66,21 @@ def train(run: Run, recipe: Recipe, population: Sequence[Trainee], band: Band | 
         notes += [note + suffix for note in part.model.notes(model)]
         key = run.workspace.pin(model)
         cohorts = {side: _cohort(run, part, key, side, examples) for side in part.normalisation.sides}
-        parts.append(TrainedPart(name, part, key, cohorts, versions_of(part)))
+        parts.append(TrainedPart(name, part, key, cohorts, versions_of(part), enrolment))
     return Trained(Scorer(band, tuple(parts)), skipped, notes)
+
+
+def _matched(
+    trainees: Sequence[Trainee], part: Part, simulation: Simulation | None
+) -> tuple[Sequence[Trainee], tuple[Chain, ...]]:
+    if not (simulation and part.matching):
+        return trainees, ((),)
+    versions = [
+        Trainee(member, clip.degraded(steps), side)
+        for member, clip, _ in trainees
+        for steps, side in simulation.training(part.matching, int(fingerprint(clip), 16) % VARIANTS).items()
+    ]
+    return versions, simulation.enrolment(part.matching)
 
 
 def _fit(run: Run, method: AnyMethod, examples: Sequence[Labelled]) -> Arrays:

@@ -10,6 +10,7 @@ from voicelr.core.report.validation import ConditionPair, ValidationReport
 from voicelr.workers.calibrations import alias_of
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.jobs.design import Design, design_of
+from voicelr.workers.jobs.matching import check_audio
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.testing import Results, put_to_test
 from voicelr.workers.jobs.trials import check_size
@@ -22,16 +23,18 @@ from voicelr.workers.steps.validation_files import WriteValidation
 
 def accept(request: pb.CreateValidationRequest, catalogue: Catalogue) -> None:
     """Refuse a faulty request before any long work, and pin the versions of its corpora."""
-    parse_recipe(request.recipe)
+    recipe = parse_recipe(request.recipe, request.model_sha256)
     if request.alias:
         alias_of(request.alias)
     for manifest in (request.population, request.known, request.questioned, request.corpus):
         catalogue.corpora.pin(manifest)
-    check_size(design_of(request, catalogue.corpora))
+    design = design_of(request, catalogue.corpora)
+    check_size(design)
+    check_audio(recipe, [*design.population, *design.known, *design.questioned])
 
 
 def validate(run: Run, request: pb.CreateValidationRequest) -> pb.Validation:
-    recipe, design = parse_recipe(request.recipe), design_of(request, run.catalogue.corpora)
+    recipe, design = parse_recipe(request.recipe, request.model_sha256), design_of(request, run.catalogue.corpora)
     recipe = _settled(run, recipe, design)
     return publish(run, recipe, design, put_to_test(run, recipe, design), request.alias)
 

@@ -56,8 +56,12 @@ class Enrol(Step[Pack], frozen=True):
         return folder_of(files[0]) if len(files) == 1 else ""
 
     def needs(self) -> list[Extract]:
-        clips = [clip for member in self.members for clip in member]
-        return [self._extract(trained, clip) for clip in clips for trained in self.scorer.parts]
+        return [
+            extract
+            for member in self.members
+            for trained in self.scorer.parts
+            for extract in self._extracts(trained, member)
+        ]
 
     def compute(self, workspace: Workspace) -> Pack:
         notes: dict[int, list[str]] = {}
@@ -67,17 +71,19 @@ class Enrol(Step[Pack], frozen=True):
     def _files(self) -> list[str]:
         return sorted({clip.source.file for member in self.members for clip in member})
 
-    def _extract(self, trained: TrainedPart, clip: Clip) -> Extract:
-        return Extract(clip, self.scorer.band, trained.part.front_end)
+    def _extracts(self, trained: TrainedPart, member: Sequence[Clip]) -> list[Extract]:
+        chains = trained.enrolment if self.side == "known" else ((),)
+        clips = [clip.degraded(chain) for clip in member for chain in chains]
+        return [Extract(clip, self.scorer.band, trained.part.front_end) for clip in clips]
 
     def _part(self, workspace: Workspace, trained: TrainedPart, notes: dict[int, list[str]]) -> PartPack:
         method, model = trained.part.model, workspace.load(trained.model, Arrays)
         usable: dict[int, list[Frames]] = {}
         problems: dict[int, str] = {}
         for index, member in enumerate(self.members):
-            for clip in member:
+            for extract in self._extracts(trained, member):
                 try:
-                    features = features_of(workspace, self._extract(trained, clip), method.min_vectors)
+                    features = features_of(workspace, extract, method.min_vectors)
                 except UnusableError as error:
                     problems[index] = str(error)
                     continue

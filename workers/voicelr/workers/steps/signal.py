@@ -10,7 +10,8 @@ import soxr
 
 from voicelr.core.arrays import Samples
 from voicelr.core.audio.annotation import Ranges, Tier, read_annotation, select
-from voicelr.core.audio.degradation import degrade
+from voicelr.core.audio.decoding import decoder
+from voicelr.core.audio.degradation import Load, degrade
 from voicelr.core.audio.excerpt import excerpt
 from voicelr.core.audio.measure import CHUNK_S, Measurement, measure, measure_samples
 from voicelr.core.audio.speech import Band, Speech
@@ -81,7 +82,7 @@ class Measure(Step[Measured], frozen=True):
             raise UnusableError("is a table of measurements, and this needs audio.", "NOT_AUDIO")
         if source.degradations:
             samples, rate, ranges = self._simulate(workspace)
-            measurement = measure_samples(samples, rate)
+            measurement = _in_own_band(measure_samples(samples, rate))
             for start in range(0, len(samples), CHUNK_S * rate):
                 keep(samples[start : start + CHUNK_S * rate])
         else:
@@ -95,13 +96,8 @@ class Measure(Step[Measured], frozen=True):
 
     def _simulate(self, workspace: Workspace) -> tuple[Samples, int, Ranges]:
         clean = speech_of(workspace, Clip(self._undegraded(), _LONGEST_SIMULATION_S))
-
-        def load(file: str) -> Samples:
-            noise = speech_of(workspace, Clip(Source(file), CHUNK_S))
-            samples: Samples = soxr.resample(noise.samples, noise.band.rate, clean.band.rate)
-            return samples
-
-        samples, rate = degrade(clean.samples, clean.band.rate, clean.active, self.source.degradations[-1], load)
+        degradation, load = self.source.degradations[-1], noise_loader(workspace)
+        samples, rate = degrade(clean.samples, clean.band.rate, clean.active, degradation, load)
         return samples, rate, workspace.get(Measure(self._undegraded())).ranges
 
 
@@ -120,6 +116,38 @@ class Chunk(Step[Packed], frozen=True):
     def compute(self, workspace: Workspace) -> Packed:
         workspace.recompute(self.measure)
         return workspace.read(self.key, Chunk)
+
+
+class ReadNoise(Step[Packed], frozen=True):
+    """The start of a file's first channel, which need hold no speech."""
+
+    file: str
+    rate: int
+    doing: ClassVar[str] = "Reading recordings"
+
+    def folder(self) -> str:
+        return folder_of(self.file)
+
+    def compute(self, workspace: Workspace) -> Packed:
+        samples = np.empty(0, np.float32)
+        with workspace.files.open(self.file) as file, decoder(file) as source:
+            for block in source.blocks():
+                samples = np.append(samples, block[0])
+                if len(samples) >= CHUNK_S * source.rate:
+                    break
+        if len(samples) < source.rate or not 0 < np.ptp(samples) < 1e10:
+            raise UnusableError("must hold at least a second of sound.", "NO_SAMPLES")
+        return Packed.of(soxr.resample(samples, source.rate, self.rate))
+
+
+def noise_loader(workspace: Workspace) -> Load:
+    return lambda file, rate: workspace.get(ReadNoise(file, rate)).samples()
+
+
+def _in_own_band(measurement: Measurement) -> Measurement:
+    """A simulated signal's rate does not lie, even where noise hides the top of its band."""
+    band = Band.TELEPHONE if measurement.rate == Band.TELEPHONE.rate else Band.WIDE
+    return msgspec.structs.replace(measurement, quality=msgspec.structs.replace(measurement.quality, band=band))
 
 
 def speech_of(workspace: Workspace, clip: Clip, band: Band | None = None) -> Speech:
