@@ -36,7 +36,7 @@ Seconds = Annotated[float, Meta(ge=1, le=3600)]
 
 
 class Part(Settings, frozen=True):
-    """One way of scoring. A recipe with several is their fusion. An `optional` neural part needs no model: it is left out."""
+    """One way of scoring. A recipe with several is their fusion. Without a model, an `optional` part goes."""
 
     front_end: AnyFrontEnd
     model: AnyMethod

@@ -10,12 +10,20 @@ from msgspec import Meta
 
 from voicelr.core.arrays import Arrays, Floats, Frames
 from voicelr.core.models.gmm import Gmm, statistics
-from voicelr.core.models.method import Example, Method, Stage
+from voicelr.core.models.method import Example, Method, Stage, add_up
 from voicelr.core.models.ubm import ubm_stages
 
 _PIECE_VECTORS = 700
 _MOST_PIECES = 1500
 _NUISANCE_AXES = 200
+
+
+class CountVectors(Stage, frozen=True):
+    def accumulate(self, model: Arrays, shard: Sequence[Example]) -> Arrays:
+        return {"count": np.array(sum(len(example.frames) for example in shard))}
+
+    def update(self, model: Arrays, statistics: Sequence[Arrays]) -> Arrays:
+        return model | add_up(statistics)
 
 
 class FitNuisance(Stage, frozen=True):
@@ -63,7 +71,7 @@ class Supervector(Method, frozen=True, tag="supervector"):
     relevance: Annotated[float, Meta(gt=0, le=10_000)] = 8.0
 
     def stages(self) -> Sequence[Stage]:
-        return [*ubm_stages(self.components, self.iterations), FitNuisance(relevance=self.relevance)]
+        return [*ubm_stages(self.components, self.iterations), CountVectors(), FitNuisance(relevance=self.relevance)]
 
     def enrol(self, model: Arrays, speakers: Sequence[Sequence[Frames]]) -> Arrays:
         ubm = Gmm.of(model)

@@ -22,7 +22,7 @@ _MOST_MEASURED_S = 48
 
 
 class MakeBabble(Step[str], frozen=True):
-    """Gives the hash of a WAV file. It is kept for good, so a system that enrols in babble needs no population audio."""
+    """Gives the hash of a WAV file. It is kept for good, so that enrolling in babble needs no population audio."""
 
     talkers: tuple[Source, ...]
     band: Band
