@@ -20,6 +20,7 @@ from voicelr.api.v1 import (
     file_pb2_grpc,
     operation_pb2_grpc,
     recording_pb2_grpc,
+    report_pb2_grpc,
     system_pb2_grpc,
     validation_pb2_grpc,
 )
@@ -36,6 +37,8 @@ _OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 
@@ -61,6 +64,7 @@ class Connection:
         self.files = file_pb2_grpc.FileServiceStub(channel)
         self.operations = operation_pb2_grpc.OperationServiceStub(channel)
         self.recordings = recording_pb2_grpc.RecordingServiceStub(channel)
+        self.reports = report_pb2_grpc.ReportServiceStub(channel)
         self.systems = system_pb2_grpc.SystemServiceStub(channel)
         self.validations = validation_pb2_grpc.ValidationServiceStub(channel)
 

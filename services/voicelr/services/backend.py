@@ -7,15 +7,25 @@ from voicelr.core.errors import CancelledError
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.executors.executor import Board, Executor
 from voicelr.workers.jobs.run import Run
-from voicelr.workers.jobs.runner import Runner
+from voicelr.workers.jobs.runner import LEASE_S, Runner
 from voicelr.workers.workspace import Workspace
 
 
 class Backend:
-    def __init__(self, workspace: Workspace, executor: Executor, board: Board, patient: bool) -> None:
-        self.workspace, self._executor = workspace, executor
+    """`import_prefixes` are the folders of the store in which clients may name audio."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        executor: Executor,
+        board: Board,
+        patient: bool,
+        lease_s: float = LEASE_S,
+        import_prefixes: tuple[str, ...] = (),
+    ) -> None:
+        self.workspace, self._executor, self.import_prefixes = workspace, executor, import_prefixes
         self.catalogue = Catalogue(workspace)
-        self.runner = Runner(workspace, self.catalogue, executor, board, patient)
+        self.runner = Runner(workspace, self.catalogue, executor, board, patient, lease_s)
 
     def interactive(self, context: grpc.ServicerContext) -> Run:
         """A run for a call that waits for its steps. It stops when the caller leaves or its deadline passes."""

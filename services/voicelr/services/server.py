@@ -1,10 +1,14 @@
 """The gRPC server, which is the same embedded and in a cluster."""
 
+import importlib
+import pkgutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+from google.protobuf.descriptor import ServiceDescriptor
 
+from voicelr.api import v1
 from voicelr.api.v1 import (
     batch_pb2_grpc,
     calibration_pb2_grpc,
@@ -13,6 +17,7 @@ from voicelr.api.v1 import (
     file_pb2_grpc,
     operation_pb2_grpc,
     recording_pb2_grpc,
+    report_pb2_grpc,
     system_pb2_grpc,
     validation_pb2_grpc,
 )
@@ -24,6 +29,7 @@ from voicelr.services.servicers.corpora import Corpora
 from voicelr.services.servicers.files import Files
 from voicelr.services.servicers.operations import Operations
 from voicelr.services.servicers.recordings import Recordings
+from voicelr.services.servicers.reports import Reports
 from voicelr.services.servicers.systems import Systems
 from voicelr.services.servicers.validations import Validations
 
@@ -32,11 +38,21 @@ _THREADS = 128
 
 
 def new_server(interceptors: Sequence[grpc.ServerInterceptor] = ()) -> grpc.Server:
-    # With so_reuseport, a second server would bind the same port silently.
-    options = [("grpc.max_receive_message_length", LARGEST_REQUEST_BYTES), ("grpc.so_reuseport", 0)]
+    options = [
+        ("grpc.max_receive_message_length", LARGEST_REQUEST_BYTES),
+        ("grpc.so_reuseport", 0),  # or a second server would bind the same port silently
+        ("grpc.http2.min_ping_interval_without_data_ms", 5000),  # clients ping, to notice a host that has vanished
+    ]
     return grpc.server(
         ThreadPoolExecutor(_THREADS, "call"), interceptors=[*interceptors, Around(statuses)], options=options
     )
+
+
+def services() -> list[ServiceDescriptor]:
+    """Every service of the API."""
+    names = [module.name for module in pkgutil.iter_modules(v1.__path__) if module.name.endswith("_pb2")]
+    files = [importlib.import_module(f"{v1.__name__}.{name}").DESCRIPTOR for name in names]
+    return [service for file in files for service in file.services_by_name.values()]
 
 
 def add_front(
@@ -50,5 +66,6 @@ def add_front(
     file_pb2_grpc.add_FileServiceServicer_to_server(Files(backend), server)
     operation_pb2_grpc.add_OperationServiceServicer_to_server(Operations(backend), server)
     recording_pb2_grpc.add_RecordingServiceServicer_to_server(Recordings(backend), server)
+    report_pb2_grpc.add_ReportServiceServicer_to_server(Reports(backend), server)
     system_pb2_grpc.add_SystemServiceServicer_to_server(Systems(backend), server)
     validation_pb2_grpc.add_ValidationServiceServicer_to_server(Validations(backend), server)

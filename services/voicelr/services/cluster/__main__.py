@@ -35,6 +35,14 @@ def _run(role: str, settings: ClusterSettings) -> None:
     store_of(settings).check()
     broker_of(settings).check()
     match role:
+        case "front":
+            from voicelr.services.cluster.front import run_front
+
+            run_front(settings)
+        case "calibration":
+            from voicelr.services.cluster.calibration import run_calibration_service
+
+            run_calibration_service(settings)
         case "interactive" | "batch":
             from voicelr.services.cluster.worker import run_worker
 

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from voicelr.core.errors import InvalidError, unknown
 
-_CLIENTS_OWN = {"VOICELR_HOME", "VOICELR_SERVER"}
+_READ_ELSEWHERE = {"VOICELR_HOME", "VOICELR_ONNX_PROVIDER", "VOICELR_SERVER", "VOICELR_THREADS"}
 
 _HOST = r"(\[[0-9a-fA-F:]+\]|[\w.-]+)"
 _PORT = r"(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5])"
@@ -53,7 +53,7 @@ def read_settings(environment: Mapping[str, str]) -> ClusterSettings:
     """An empty variable counts as unset. No error quotes a value, which may be a secret."""
     fields = {f"VOICELR_{field.name.upper()}": field for field in msgspec.structs.fields(ClusterSettings)}
     for name in environment:
-        if name.startswith("VOICELR_") and name not in fields and name not in _CLIENTS_OWN:
+        if name.startswith("VOICELR_") and name not in fields and name not in _READ_ELSEWHERE:
             raise unknown("setting", name, fields)
     values: dict[str, Any] = {}
     for name, field in fields.items():

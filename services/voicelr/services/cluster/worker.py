@@ -2,6 +2,7 @@
 
 import logging
 import os
+from pathlib import Path
 
 from prometheus_client import CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -11,6 +12,7 @@ from voicelr.services.cluster.parts import broker_of, show_metrics, workspace_of
 from voicelr.services.cluster.settings import ClusterSettings
 from voicelr.workers.executors.executor import Lane
 from voicelr.workers.executors.worker import work
+from voicelr.workers.warmup import warm_up
 from voicelr.workers.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -18,6 +20,9 @@ _log = logging.getLogger(__name__)
 
 def run_worker(settings: ClusterSettings, lane: Lane) -> None:
     """The metrics' port opens once steps are being taken, so it also serves as the sign of readiness."""
+    warm_up()
+    for counts in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).iterdir():
+        counts.unlink()  # so that the warm-up's steps are not counted
     registry = CollectorRegistry()
     MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
 

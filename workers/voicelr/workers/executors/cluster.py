@@ -17,7 +17,7 @@ import msgspec
 from prometheus_client import Counter, Gauge
 from redis import RedisError
 
-from voicelr.core.errors import VoicelrError
+from voicelr.core.errors import UnavailableError, VoicelrError
 from voicelr.workers import logs
 from voicelr.workers.executors.broker import TASK, Broker, queue_of
 from voicelr.workers.executors.executor import Lane
@@ -35,7 +35,10 @@ _log = logging.getLogger(__name__)
 
 
 class CeleryExecutor:
-    """A step is sent again once it has been out of the queue for `lapse_s` without a heartbeat."""
+    """A step is sent again once it has been out of the queue for `lapse_s` without a heartbeat.
+
+    A job's steps wait for a worker for as long as it takes. An interactive step waits six times `lapse_s`.
+    """
 
     def __init__(self, broker: Broker, lapse_s: float = 10) -> None:
         self._broker = broker
@@ -135,6 +138,8 @@ class _Run:
             count = int(beats.get(b"%d" % index, 0))
             if count != flight.beats or (not count and flight.sent >= queued_since):
                 flight.beats, flight.seen = count, now
+                if self._lane == "interactive" and not count and time.time() - flight.sent > 6 * self._lapse_s:
+                    raise UnavailableError("No interactive worker is free. Is one running?", "NO_WORKER")
             elif now - flight.seen > self._lapse_s:
                 self._resend(index, flight)
         self._running = sum(flight.beats > 0 for flight in self._flights.values())

@@ -22,6 +22,7 @@ from voicelr.core.errors import VoicelrError
 from voicelr.workers import logs, steps
 from voicelr.workers.executors.broker import TASK, Broker, queue_of
 from voicelr.workers.executors.executor import Lane
+from voicelr.workers.executors.live_window import LiveWindow
 from voicelr.workers.executors.tickets import Failure, Report, Ticket, beats_of, reports_of
 from voicelr.workers.steps.step import Step
 from voicelr.workers.workspace import Workspace
@@ -89,7 +90,7 @@ class _Clerk:
     """Answers for the tickets of one process."""
 
     def __init__(self, broker: Broker, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self._workspace, self._live = workspace, LiveWindow(broker)
         self._beat = broker.redis.register_script(_BEAT)
         self._report = broker.redis.register_script(_REPORT)
 
@@ -105,6 +106,7 @@ class _Clerk:
             _OUTCOMES.labels(failure.reason if failure else "OK").inc()
             report = msgspec.json.encode(Report(ticket.index, failure))
             self._report([beats_of(ticket.run), reports_of(ticket.run)], [ticket.index, report])
+            self._live.publish()
 
     def _run(self, ticket: Ticket) -> Failure | None:
         try:

@@ -22,10 +22,11 @@ from voicelr.core.errors import (
     UnavailableError,
     VoicelrError,
 )
-from voicelr.workers import logs
+from voicelr.workers import logs, metrics
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.executors.executor import Board, Executor
 from voicelr.workers.jobs.kinds import KINDS
+from voicelr.workers.jobs.lease import Lease
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.records import Records, id_of, read_message, write_message
 from voicelr.workers.steps.step import fingerprint
@@ -37,7 +38,7 @@ _log = logging.getLogger(__name__)
 
 
 class _StoppedError(Exception):
-    """This runner is closing. The job stays open, for another."""
+    """This runner is closing, or has lost the lease. The job stays open, for another."""
 
 
 class Runner:
@@ -47,12 +48,18 @@ class Runner:
     """
 
     def __init__(
-        self, workspace: Workspace, catalogue: Catalogue, executor: Executor, board: Board, patient: bool
+        self,
+        workspace: Workspace,
+        catalogue: Catalogue,
+        executor: Executor,
+        board: Board,
+        patient: bool,
+        lease_s: float = LEASE_S,
     ) -> None:
         self.records = Records(workspace.store, "operations", Operation)
         self._workspace, self._store, self._catalogue = workspace, workspace.store, catalogue
         self._executor, self._board, self._patient = executor, board, patient
-        self._owner = uuid.uuid4().hex
+        self._owner, self._lease_s = uuid.uuid4().hex, lease_s
         self._threads: dict[str, threading.Thread] = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -85,6 +92,7 @@ class Runner:
             write_message(self._store, f"jobs/{job}/request", packed)
             self.records.create(job, Operation(kind=kind.makes))
             self._store.put(folder + job, io.BytesIO())
+            _log.info("Accepted the job %s.", job)
         if request_id:
             self._store.put(f"{asked}{digest}/{job}", io.BytesIO())
         return self.wait(job, 0)
@@ -133,33 +141,34 @@ class Runner:
 
     def _adopt(self, job: str) -> threading.Thread | None:
         with self._lock, suppress(UnavailableError):
-            if job not in self._threads and not self._closing.is_set() and self._board.claim(job, self._owner, LEASE_S):
-                self._threads[job] = threading.Thread(target=self._see_through, args=[job], daemon=True)
+            lease = Lease(self._board, job, self._owner, self._lease_s)
+            if job not in self._threads and not self._closing.is_set() and lease.claim():
+                self._threads[job] = threading.Thread(target=self._see_through, args=[job, lease], daemon=True)
                 self._threads[job].start()
         return self._threads.get(job)
 
-    def _see_through(self, job: str) -> None:
+    def _see_through(self, job: str, lease: Lease) -> None:
         logs.job_id.set(job)
         try:
-            while not self._closing.is_set():
-                try:
-                    return self._attempt(job)
-                except UnavailableError as error:
-                    _log.warning("The job waits: %s", error.reason)
-                    self._closing.wait(2)
+            with lease.kept():
+                while not (self._closing.is_set() or lease.lost):
+                    try:
+                        return self._attempt(job, lease)
+                    except UnavailableError as error:
+                        _log.warning("The job waits. %s", error)
+                        self._closing.wait(1)
         except _StoppedError:
             _log.info("The job is left for another front.")
         finally:
-            with self._lock, suppress(UnavailableError):
+            with self._lock:
                 del self._threads[job]
-                self._board.release(job, self._owner)
 
-    def _attempt(self, job: str) -> None:
+    def _attempt(self, job: str, lease: Lease) -> None:
         packed = read_message(self._store, f"jobs/{job}/request", any_pb2.Any)
         kind = KINDS[packed.TypeName()]
         request = kind.request.FromString(packed.value)
         if not self._store.exists(f"jobs/{job}/outcome"):
-            run = Run(self._workspace, self._catalogue, self._executor, "batch", self._reporter(job), job)
+            run = Run(self._workspace, self._catalogue, self._executor, "batch", self._reporter(job, lease), job)
             outcome = Operation(done=True)
             try:
                 outcome.response.Pack(_despite_lost_cache(lambda: kind.run(run, request)))
@@ -172,15 +181,16 @@ class Runner:
             outcome.progress.CopyFrom(run.progress)
             if not self._store.exists(f"jobs/{job}/outcome"):
                 write_message(self._store, f"jobs/{job}/outcome", outcome)
+            metrics.JOBS.labels(kind.makes, outcome.error.reason or "OK").inc()
             _log.info("The job ended: %s", outcome.error.reason or "OK")
         self._store.delete(f"open/{_digest(request)}/{job}")
 
-    def _reporter(self, job: str) -> Callable[[Progress], None]:
+    def _reporter(self, job: str, lease: Lease) -> Callable[[Progress], None]:
         due = 0.0
 
         def report(progress: Progress) -> None:
             nonlocal due
-            if self._closing.is_set():
+            if self._closing.is_set() or lease.lost:
                 raise _StoppedError
             if time.monotonic() < due:
                 return
@@ -188,8 +198,6 @@ class Runner:
             with suppress(UnavailableError):
                 if self._store.exists(f"jobs/{job}/cancellation"):
                     raise CancelledError("The job was cancelled.")
-                if not self._board.claim(job, self._owner, LEASE_S):
-                    raise _StoppedError
                 self._board.post(job, progress.SerializeToString())
 
         return report

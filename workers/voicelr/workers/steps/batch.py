@@ -8,6 +8,7 @@ import numpy as np
 
 from voicelr.core.arrays import Arrays, Floats, Ints
 from voicelr.core.models.method import Side
+from voicelr.workers import metrics
 from voicelr.workers.calibrated import Calibrated, Evidence, choose, refusal, unscored
 from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
 from voicelr.workers.steps.step import Step
@@ -70,6 +71,7 @@ class Block(Step[Rows], frozen=True):
             known_pack, questioned_pack = (workspace.read(each.packs[index], Enrol) for each in (known, questioned))
             scores = score_packs(workspace, calibration.scorer, known_pack, questioned_pack)[k[rows], q[rows]]
             bounded[rows], unbounded[rows] = calibration.calibrator.apply(scores)
+            metrics.note_scores(self.calibrations[index], unbounded[rows])
             score[rows] = scores[:, 0] if scores.shape[1] == 1 else unbounded[rows]
             failed = rows[np.isnan(bounded[rows])]
             reason[failed] = encode(

@@ -8,6 +8,7 @@ import numpy as np
 from voicelr.core.audio.speech import Quality
 from voicelr.core.errors import RefusedError
 from voicelr.core.models.method import Side
+from voicelr.workers import metrics
 from voicelr.workers.calibrated import Calibrated, choose, refusal, unscored
 from voicelr.workers.sources import Source
 from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
@@ -82,6 +83,7 @@ class Compare(Step[Answer], frozen=True):
         if fit is None:
             raise RefusedError(unscored([(names[side], packs[side].problems(0)) for side in packs]), "NOT_SCORED")
         bounded, unbounded = (float(values[0]) for values in fit.ratios(scores[None]))
+        metrics.note_scores(self.calibrations[index], np.array([unbounded]))
         contributions = dict(zip(fit.parts, fit.contributions(scores), strict=True))
         parts = []
         for column, trained in enumerate(chosen.scorer.parts):

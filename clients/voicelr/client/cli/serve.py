@@ -1,0 +1,35 @@
+"""The commands that become a process of a cluster. Each takes its settings from VOICELR_* variables."""
+
+import os
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument
+
+
+class Service(StrEnum):
+    front = "front"
+    calibration = "calibration"
+
+
+class Lane(StrEnum):
+    interactive = "interactive"
+    batch = "batch"
+
+
+def serve(
+    service: Annotated[Service, Argument(help="The gRPC front, or the calibration service.")] = Service.front,
+) -> None:
+    """Run a cluster's server, with the settings in the VOICELR_* variables."""
+    _become(service)
+
+
+def worker(lane: Annotated[Lane, Argument(help="Single comparisons, or the steps of jobs.")]) -> None:
+    """Run a cluster's worker, with the settings in the VOICELR_* variables."""
+    _become(lane)
+
+
+def _become(role: str) -> None:
+    # A fresh interpreter, since some libraries are configured as they are imported. -P leaves the current folder out.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "voicelr.services.cluster", role])
