@@ -23,10 +23,10 @@ def test_cepstra_match_kaldi(speech):
     options.mel_opts.num_bins, options.mel_opts.low_freq, options.mel_opts.high_freq = 26, 100, 7000
     options.num_ceps, options.use_energy, options.cepstral_lifter = 20, False, 0
     kaldi = knf.OnlineMfcc(options)
-    kaldi.accept_waveform(16000, speech.samples.tolist())
+    kaldi.accept_waveform(16000, (speech.samples * 32768).tolist())
     kaldi.input_finished()
     expected = [kaldi.get_frame(i) for i in range(kaldi.num_frames_ready)]
-    ours = Cepstra(filters=26, low_hz=100, high_hz=7000).static(speech.samples, Band.WIDE)
+    ours = Cepstra(filters=26, low_hz=100, high_hz=7000).static(speech.samples * 32768, Band.WIDE)
     np.testing.assert_allclose(ours, expected, atol=2e-3)
 
 

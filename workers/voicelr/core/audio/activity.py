@@ -68,5 +68,5 @@ def snr_db(power: Floats, active: Mask) -> float:
     """The power of the speech, less the noise in it, over the median power of the pauses, which ignores breaths."""
     live = audible(power)
     quietest_first = np.sort(moving_mean(power[live], _SMOOTHING))
-    noise = quietest_first[max(np.count_nonzero(live & ~active), len(quietest_first) // 20) // 2]
+    noise = quietest_first[max(int(np.sum(live & ~active)), len(quietest_first) // 20) // 2]
     return float(10 * np.log10(max(power[active].mean() / noise - 1, 0.01)))

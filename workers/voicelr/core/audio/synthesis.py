@@ -35,11 +35,11 @@ def synthesise(speaker: int, session: int, seconds: float) -> Samples:
         """A factor near 1 that belongs to the speaker, and drifts from session to session."""
         return np.exp(between * voice.standard_normal(shape) + within * occasion.standard_normal(shape))
 
-    tract = (0.96, 1.1)[speaker % 2] * trait(0.04, 0.008)
-    vowels_hz = _VOWELS_HZ * tract * trait(0.04, 0.015, *_VOWELS_HZ.shape)
+    tract = (0.96, 1.1)[speaker % 2] * trait(0.05, 0.004)
+    vowels_hz = _VOWELS_HZ * tract * trait(0.06, 0.009, *_VOWELS_HZ.shape)
     fricatives_hz = _FRICATIVES_HZ * trait(0.06, 0.02, 2)
-    widths_hz = _WIDTHS_HZ * trait(0.2, 0.08, 5)
-    pitch_hz = (115, 205)[speaker % 2] * trait(0.13, 0.04)
+    widths_hz = _WIDTHS_HZ * trait(0.25, 0.05, 5)
+    pitch_hz = (115, 205)[speaker % 2] * trait(0.13, 0.03)
     breath = 0.01 * trait(0.4, 0.15)
 
     count = int(seconds * FRAME_RATE) + 1

@@ -30,7 +30,8 @@ def dct_basis(filters: int, first: int, count: int) -> Frames:
 def delta(frames: Frames) -> Frames:
     """The slope of each column over five frames, with the first and last frames repeated."""
     padded = np.pad(frames, ((2, 2), (0, 0)), mode="edge")
-    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / np.float32(10)
+    slope: Frames = (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
+    return slope
 
 
 class Cepstra(FrontEnd, frozen=True, tag="cepstra"):
