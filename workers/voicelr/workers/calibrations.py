@@ -21,10 +21,14 @@ def alias_of(name: str) -> str:
 
 class Calibrations:
     """An activation is an event that holds the calibration's record. The latest decides the name's system, and the
-    latest for each pair of conditions of that system is in use. A roll-back is an event with only the conditions."""
+    latest for each pair of conditions of that system is in use. A roll-back is an event with only the conditions.
+
+    `labels` are the labelled trials, under the id of the calibration that is the origin of their refits.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.records = Records(workspace.store, "calibrations", pb.Calibration)
+        self.labels = Events(workspace.store, "labels", pb.LabelTrialsRequest)
         self._events = Events(workspace.store, "activations", pb.Calibration)
         self._workspace = workspace
 
@@ -55,6 +59,10 @@ class Calibrations:
 
     def add(self, record: pb.Calibration) -> pb.Calibration:
         return self.records.create(id_of(record.name, "calibrations"), record)
+
+    def origin_of(self, name: str) -> pb.Calibration:
+        record = self.records.get(name)
+        return self.records.get(record.origin) if record.origin else record
 
     def activate(self, name: str, alias: str, request_id: str = "") -> pb.Calibration:
         calibration, alias = self.records.get(name), alias_of(alias)

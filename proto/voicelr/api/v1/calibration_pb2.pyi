@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from voicelr.api.v1 import measures_pb2 as _measures_pb2
+from voicelr.api.v1 import recording_pb2 as _recording_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -39,6 +40,10 @@ class Calibration(_message.Message):
     SHORTFALL_FIELD_NUMBER: _builtins.int
     ACTIVE_UNDER_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    LABELLED_TRIALS_FIELD_NUMBER: _builtins.int
+    SAME_SESSION_PAIRS_FIELD_NUMBER: _builtins.int
+    ALREADY_VALIDATED_PAIRS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """calibrations/{id}, where the id is a hash of its content."""
     system: _builtins.str
@@ -53,6 +58,14 @@ class Calibration(_message.Message):
     """Why it cannot be activated. Empty if it can."""
     content: _builtins.str
     """The key in the store of the whole model, with its bootstrap coefficients and its trials."""
+    origin: _builtins.str
+    """For a refit: the calibration that the validation itself gave, from which this one descends."""
+    labelled_trials: _builtins.int
+    """For a refit: the labelled trials that were added to the validation's."""
+    same_session_pairs: _builtins.int
+    """For a refit: the labelled trials that were left out because both sides come from one session of one speaker."""
+    already_validated_pairs: _builtins.int
+    """For a refit: the labelled trials that were left out because the validation used one of their recordings."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was fitted."""
@@ -93,10 +106,14 @@ class Calibration(_message.Message):
         shortfall: _builtins.str = ...,
         active_under: _abc.Iterable[_builtins.str] | None = ...,
         content: _builtins.str = ...,
+        origin: _builtins.str = ...,
+        labelled_trials: _builtins.int = ...,
+        same_session_pairs: _builtins.int = ...,
+        already_validated_pairs: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "known", b"known", "measures", b"measures", "questioned", b"questioned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_under", b"active_under", "band", b"band", "conditions", b"conditions", "content", b"content", "create_time", b"create_time", "fits", b"fits", "known", b"known", "measures", b"measures", "name", b"name", "questioned", b"questioned", "shortfall", b"shortfall", "system", b"system", "validation", b"validation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_under", b"active_under", "already_validated_pairs", b"already_validated_pairs", "band", b"band", "conditions", b"conditions", "content", b"content", "create_time", b"create_time", "fits", b"fits", "known", b"known", "labelled_trials", b"labelled_trials", "measures", b"measures", "name", b"name", "origin", b"origin", "questioned", b"questioned", "same_session_pairs", b"same_session_pairs", "shortfall", b"shortfall", "system", b"system", "validation", b"validation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -239,6 +256,168 @@ class RollBackCalibrationRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RollBackCalibrationRequest: _TypeAlias = RollBackCalibrationRequest  # noqa: Y015
+
+@_typing.final
+class LabelledTrial(_message.Message):
+    """A comparison whose speakers are known. Speakers are named as in the manifests of the system's validation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    KNOWN_SPEAKER_FIELD_NUMBER: _builtins.int
+    KNOWN_SESSIONS_FIELD_NUMBER: _builtins.int
+    QUESTIONED_SPEAKER_FIELD_NUMBER: _builtins.int
+    QUESTIONED_SESSION_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
+    comparison: _builtins.str
+    """comparisons/{id}. A later label for the same recordings replaces this one."""
+    known_speaker: _builtins.str
+    """Who speaks in the known recordings."""
+    questioned_speaker: _builtins.str
+    """Who speaks in the questioned recording."""
+    questioned_session: _builtins.str
+    """The occasion of the questioned recording."""
+    withdrawn: _builtins.bool
+    """Takes back the earlier label. No speakers or sessions are needed."""
+    @_builtins.property
+    def known_sessions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The occasion of each known recording, in their order."""
+
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Set by the server: each part's score, NaN where it gave none."""
+
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_recording_pb2.Source]:
+        """Set by the server: the known recordings, then the questioned one."""
+
+    def __init__(
+        self,
+        *,
+        comparison: _builtins.str = ...,
+        known_speaker: _builtins.str = ...,
+        known_sessions: _abc.Iterable[_builtins.str] | None = ...,
+        questioned_speaker: _builtins.str = ...,
+        questioned_session: _builtins.str = ...,
+        withdrawn: _builtins.bool = ...,
+        scores: _abc.Iterable[_builtins.float] | None = ...,
+        sources: _abc.Iterable[_recording_pb2.Source] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "known_sessions", b"known_sessions", "known_speaker", b"known_speaker", "questioned_session", b"questioned_session", "questioned_speaker", b"questioned_speaker", "scores", b"scores", "sources", b"sources", "withdrawn", b"withdrawn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LabelledTrial: _TypeAlias = LabelledTrial  # noqa: Y015
+
+@_typing.final
+class LabelTrialsRequest(_message.Message):
+    """A request to record labelled trials."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SYSTEM_FIELD_NUMBER: _builtins.int
+    TRIALS_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    system: _builtins.str
+    """The system that made the comparisons: systems/{id}, or a name that points to it."""
+    request_id: _builtins.str
+    """Any unique text. A retry with the same id changes nothing more."""
+    @_builtins.property
+    def trials(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelledTrial]:
+        """Up to 10,000 trials."""
+
+    def __init__(
+        self,
+        *,
+        system: _builtins.str = ...,
+        trials: _abc.Iterable[Global___LabelledTrial] | None = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "system", b"system", "trials", b"trials"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LabelTrialsRequest: _TypeAlias = LabelTrialsRequest  # noqa: Y015
+
+@_typing.final
+class LabelTrialsResponse(_message.Message):
+    """What was recorded."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    LABELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The number of labels, by the calibration that is the origin of their refits."""
+
+    def __init__(
+        self,
+        *,
+        labels: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LabelTrialsResponse: _TypeAlias = LabelTrialsResponse  # noqa: Y015
+
+@_typing.final
+class RefitCalibrationRequest(_message.Message):
+    """A request to refit a calibration."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    LABEL_SETS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """calibrations/{id}: a validation's calibration, or any refit of it."""
+    request_id: _builtins.str
+    """Any unique text. A retry with the same id returns the same operation."""
+    label_sets: _builtins.int
+    """Set by the server when it accepts the request: how many sets of labels had been recorded by then."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        label_sets: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["label_sets", b"label_sets", "name", b"name", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RefitCalibrationRequest: _TypeAlias = RefitCalibrationRequest  # noqa: Y015
 
 @_typing.final
 class GetCalibrationRequest(_message.Message):

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from voicelr.api.v1 import calibration_pb2 as voicelr_dot_api_dot_v1_dot_calibration__pb2
+from voicelr.api.v1 import operation_pb2 as voicelr_dot_api_dot_v1_dot_operation__pb2
 
 GRPC_GENERATED_VERSION = '1.76.0'
 GRPC_VERSION = grpc.__version__
@@ -55,6 +56,16 @@ class CalibrationServiceStub(object):
                 request_serializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.RollBackCalibrationRequest.SerializeToString,
                 response_deserializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.Calibration.FromString,
                 _registered_method=True)
+        self.LabelTrials = channel.unary_unary(
+                '/voicelr.api.v1.CalibrationService/LabelTrials',
+                request_serializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.LabelTrialsRequest.SerializeToString,
+                response_deserializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.LabelTrialsResponse.FromString,
+                _registered_method=True)
+        self.RefitCalibration = channel.unary_unary(
+                '/voicelr.api.v1.CalibrationService/RefitCalibration',
+                request_serializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.RefitCalibrationRequest.SerializeToString,
+                response_deserializer=voicelr_dot_api_dot_v1_dot_operation__pb2.Operation.FromString,
+                _registered_method=True)
 
 
 class CalibrationServiceServicer(object):
@@ -89,6 +100,21 @@ class CalibrationServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def LabelTrials(self, request, context):
+        """Records who really spoke in some comparisons, for later refits. If any label is faulty, none is recorded.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RefitCalibration(self, request, context):
+        """Fits and cross-validates a new version on the validation's trials and all the labelled ones. It is not activated.
+        The operation's response is a Calibration.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CalibrationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +137,16 @@ def add_CalibrationServiceServicer_to_server(servicer, server):
                     servicer.RollBackCalibration,
                     request_deserializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.RollBackCalibrationRequest.FromString,
                     response_serializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.Calibration.SerializeToString,
+            ),
+            'LabelTrials': grpc.unary_unary_rpc_method_handler(
+                    servicer.LabelTrials,
+                    request_deserializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.LabelTrialsRequest.FromString,
+                    response_serializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.LabelTrialsResponse.SerializeToString,
+            ),
+            'RefitCalibration': grpc.unary_unary_rpc_method_handler(
+                    servicer.RefitCalibration,
+                    request_deserializer=voicelr_dot_api_dot_v1_dot_calibration__pb2.RefitCalibrationRequest.FromString,
+                    response_serializer=voicelr_dot_api_dot_v1_dot_operation__pb2.Operation.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +258,60 @@ class CalibrationService(object):
             '/voicelr.api.v1.CalibrationService/RollBackCalibration',
             voicelr_dot_api_dot_v1_dot_calibration__pb2.RollBackCalibrationRequest.SerializeToString,
             voicelr_dot_api_dot_v1_dot_calibration__pb2.Calibration.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LabelTrials(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/voicelr.api.v1.CalibrationService/LabelTrials',
+            voicelr_dot_api_dot_v1_dot_calibration__pb2.LabelTrialsRequest.SerializeToString,
+            voicelr_dot_api_dot_v1_dot_calibration__pb2.LabelTrialsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RefitCalibration(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/voicelr.api.v1.CalibrationService/RefitCalibration',
+            voicelr_dot_api_dot_v1_dot_calibration__pb2.RefitCalibrationRequest.SerializeToString,
+            voicelr_dot_api_dot_v1_dot_operation__pb2.Operation.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from voicelr.api.v1 import calibration_pb2 as _calibration_pb2
+from voicelr.api.v1 import operation_pb2 as _operation_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -41,6 +42,12 @@ class CalibrationServiceStub:
     """Puts a calibration to use under a name, which then points to its system. Refused if it has a shortfall."""
     RollBackCalibration: _grpc.UnaryUnaryMultiCallable[_calibration_pb2.RollBackCalibrationRequest, _calibration_pb2.Calibration]
     """Undoes the latest activation under a name, and returns the calibration that is in use again."""
+    LabelTrials: _grpc.UnaryUnaryMultiCallable[_calibration_pb2.LabelTrialsRequest, _calibration_pb2.LabelTrialsResponse]
+    """Records who really spoke in some comparisons, for later refits. If any label is faulty, none is recorded."""
+    RefitCalibration: _grpc.UnaryUnaryMultiCallable[_calibration_pb2.RefitCalibrationRequest, _operation_pb2.Operation]
+    """Fits and cross-validates a new version on the validation's trials and all the labelled ones. It is not activated.
+    The operation's response is a Calibration.
+    """
 
 @_typing.type_check_only
 class CalibrationServiceAsyncStub(CalibrationServiceStub):
@@ -55,6 +62,12 @@ class CalibrationServiceAsyncStub(CalibrationServiceStub):
     """Puts a calibration to use under a name, which then points to its system. Refused if it has a shortfall."""
     RollBackCalibration: _aio.UnaryUnaryMultiCallable[_calibration_pb2.RollBackCalibrationRequest, _calibration_pb2.Calibration]  # type: ignore[assignment]
     """Undoes the latest activation under a name, and returns the calibration that is in use again."""
+    LabelTrials: _aio.UnaryUnaryMultiCallable[_calibration_pb2.LabelTrialsRequest, _calibration_pb2.LabelTrialsResponse]  # type: ignore[assignment]
+    """Records who really spoke in some comparisons, for later refits. If any label is faulty, none is recorded."""
+    RefitCalibration: _aio.UnaryUnaryMultiCallable[_calibration_pb2.RefitCalibrationRequest, _operation_pb2.Operation]  # type: ignore[assignment]
+    """Fits and cross-validates a new version on the validation's trials and all the labelled ones. It is not activated.
+    The operation's response is a Calibration.
+    """
 
 class CalibrationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps the models that turn scores into likelihood ratios, and says which are in use."""
@@ -90,5 +103,23 @@ class CalibrationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_calibration_pb2.Calibration, _abc.Awaitable[_calibration_pb2.Calibration]]:
         """Undoes the latest activation under a name, and returns the calibration that is in use again."""
+
+    @_abc_1.abstractmethod
+    def LabelTrials(
+        self,
+        request: _calibration_pb2.LabelTrialsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_calibration_pb2.LabelTrialsResponse, _abc.Awaitable[_calibration_pb2.LabelTrialsResponse]]:
+        """Records who really spoke in some comparisons, for later refits. If any label is faulty, none is recorded."""
+
+    @_abc_1.abstractmethod
+    def RefitCalibration(
+        self,
+        request: _calibration_pb2.RefitCalibrationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operation_pb2.Operation, _abc.Awaitable[_operation_pb2.Operation]]:
+        """Fits and cross-validates a new version on the validation's trials and all the labelled ones. It is not activated.
+        The operation's response is a Calibration.
+        """
 
 def add_CalibrationServiceServicer_to_server(servicer: CalibrationServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

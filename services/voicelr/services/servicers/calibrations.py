@@ -4,7 +4,9 @@ import grpc
 
 from voicelr.api.v1 import calibration_pb2 as pb
 from voicelr.api.v1.calibration_pb2_grpc import CalibrationServiceServicer
+from voicelr.api.v1.operation_pb2 import Operation
 from voicelr.services.backend import Servicer
+from voicelr.workers.jobs.labelling import label
 
 
 class Calibrations(Servicer, CalibrationServiceServicer):
@@ -28,6 +30,12 @@ class Calibrations(Servicer, CalibrationServiceServicer):
     ) -> pb.Calibration:
         restored = self._catalogue.calibrations.roll_back(request.alias, request.conditions, request.request_id)
         return self.GetCalibration(pb.GetCalibrationRequest(name=restored.name), context)
+
+    def LabelTrials(self, request: pb.LabelTrialsRequest, context: grpc.ServicerContext) -> pb.LabelTrialsResponse:
+        return pb.LabelTrialsResponse(labels=label(self._workspace, self._catalogue, request))
+
+    def RefitCalibration(self, request: pb.RefitCalibrationRequest, context: grpc.ServicerContext) -> Operation:
+        return self._backend.runner.start(request)
 
     def _with_aliases(self) -> Callable[[pb.Calibration], pb.Calibration]:
         in_use = [

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from voicelr.api.v1.batch_pb2 import CreateBatchRequest
+from voicelr.api.v1.calibration_pb2 import RefitCalibrationRequest
 from voicelr.api.v1.validation_pb2 import CreateValidationRequest
 from voicelr.workers.catalogue import Catalogue
-from voicelr.workers.jobs import batch, validation
+from voicelr.workers.jobs import batch, refit, validation
 from voicelr.workers.jobs.run import Run
 
 
@@ -26,5 +27,6 @@ KINDS = {
     for kind in (
         Kind("Validation", CreateValidationRequest, validation.accept, validation.validate),
         Kind("Batch", CreateBatchRequest, batch.accept, batch.batch),
+        Kind("Calibration", RefitCalibrationRequest, refit.accept, refit.refit),
     )
 }
