@@ -1,9 +1,11 @@
 """A channel to a server, on which calls outlast a restart and errors arrive as VoicelrError."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from contextvars import ContextVar
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -27,7 +29,7 @@ from voicelr.api.v1 import (
 from voicelr.api.v1.operation_pb2 import Operation, WaitOperationRequest
 from voicelr.client import embedded
 from voicelr.client.progress import ProgressBars
-from voicelr.core.errors import UnavailableError, VoicelrError, rebuilt
+from voicelr.core.errors import CancelledError, UnavailableError, VoicelrError, rebuilt
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -40,6 +42,9 @@ _OPTIONS = [
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
+
+abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+"""Once this event is set, the calls of the current thread end at their next message or retry."""
 
 
 class Connection:
@@ -86,7 +91,9 @@ class Connection:
         received, since, pause = 0, None, 0.1
         while True:
             try:
+                _check_wanted()
                 for message in open_stream(received):
+                    _check_wanted()
                     received, since, pause, self._reached = received + 1, None, 0.1, True
                     yield message
                 return
@@ -129,3 +136,8 @@ class Connection:
         if failure.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
             return UnavailableError(f"The server {self.server} cannot be reached: {failure.details()}")
         return rebuilt(failure.code().value[0], failure.details(), failure.code().name)
+
+
+def _check_wanted() -> None:
+    if (event := abandoned.get()) and event.is_set():
+        raise CancelledError("The task that waited for this call was cancelled.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from voicelr.api.v1 import corpus_pb2, recording_pb2
 from voicelr.api.v1.operation_pb2 import Operation
+from voicelr.client.bucket import in_bucket
 from voicelr.client.connection import Connection
 from voicelr.client.tables.manifest import Row, annotation_beside, read_manifest, read_tokens
 from voicelr.client.transfer import Uploads
@@ -60,7 +61,7 @@ class Inputs(Uploads):
             name, content = role, audio if isinstance(audio, bytes) else _wav(*audio)
         else:
             path = Path(audio)
-            if not path.is_file():
+            if not (in_bucket(path) or path.is_file()):
                 raise InvalidError(f"{path} is {'a folder, not a file' if path.is_dir() else 'not there'}.")
             name, table = path.name, path.suffix.lower() in _TABLES
             content, annotation = read_tokens(path) if table else path, annotation or annotation_beside(path)
@@ -90,7 +91,7 @@ class Inputs(Uploads):
             for row in manifest.rows:
                 try:
                     source = self._source(row)
-                except InvalidError as error:
+                except (InvalidError, NotFoundError) as error:
                     self.problems.append(f"{row.where}: {error}")
                     continue
                 message.entries.add(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from voicelr.api.v1 import file_pb2 as pb
+from voicelr.client.bucket import in_bucket, key_of
 from voicelr.client.connection import Connection
 from voicelr.core.errors import InvalidError
 from voicelr.core.hashing import sha256_of
@@ -26,6 +27,9 @@ class Uploads:
         self._files: dict[str, tuple[Path | bytes, bool]] = {}
 
     def add(self, content: Path | bytes, recording: bool = False) -> str:
+        if isinstance(content, Path) and in_bucket(content):
+            request = pb.ImportFileRequest(key=key_of(content), recording=recording)
+            return self._connection.call(self._connection.files.ImportFile, request).sha256
         with _opened(content) as file:
             sha256 = sha256_of(file)
         self._files[sha256] = content, recording

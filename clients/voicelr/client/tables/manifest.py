@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from voicelr.client.bucket import in_bucket
 from voicelr.client.tables.ranges import parse_range, parse_ranges
 from voicelr.client.tables.reader import Table, read_table
 from voicelr.client.tables.tokens import IDENTITY, MAX_ROWS, group_tokens, read_tokens, summary_rows
@@ -94,6 +95,8 @@ def _recording(cells: dict[str, str], where: str, folder: Path, problems: list[s
 
     def existing(column: str) -> Path | None:
         name = cells[column].strip('"').replace("\\", "/")
+        if in_bucket(name):
+            return Path(name)
         # macOS and Windows store accents in different ways.
         spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
         path = next(filter(os.path.isfile, (folder / spelling for spelling in spellings)), None)
@@ -120,7 +123,7 @@ def _recording(cells: dict[str, str], where: str, folder: Path, problems: list[s
     return Row(
         name=cells["path"],
         where=where,
-        content=recording.resolve(),
+        content=_resolved(recording),
         speaker=cells.get("speaker", ""),
         session=cells.get("session", ""),
         condition=cells.get("condition", ""),
@@ -129,8 +132,12 @@ def _recording(cells: dict[str, str], where: str, folder: Path, problems: list[s
         ranges=ranges,
         tier=tier,
         tier_labels=tier_labels,
-        annotation=annotation.resolve() if annotation else None,
+        annotation=_resolved(annotation) if annotation else None,
     )
+
+
+def _resolved(path: Path) -> Path:
+    return path if in_bucket(path) else path.resolve()
 
 
 def _ranges(cells: dict[str, str]) -> tuple[tuple[float, float], ...]:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19voicelr/api/v1/file.proto\x12\x0evoicelr.api.v1\"*\n\x04\x46ile\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x03\")\n\x17\x46indMissingFilesRequest\x12\x0e\n\x06sha256\x18\x01 \x03(\t\"*\n\x18\x46indMissingFilesResponse\x12\x0e\n\x06sha256\x18\x01 \x03(\t\"T\n\x11UploadFileRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x11\n\trecording\x18\x03 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"$\n\x12QueryUploadRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"-\n\x13QueryUploadResponse\x12\x16\n\x0ereceived_bytes\x18\x01 \x01(\x03\"5\n\x13\x44ownloadFileRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\"$\n\x14\x44ownloadFileResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x32\xf2\x02\n\x0b\x46ileService\x12\x65\n\x10\x46indMissingFiles\x12\'.voicelr.api.v1.FindMissingFilesRequest\x1a(.voicelr.api.v1.FindMissingFilesResponse\x12G\n\nUploadFile\x12!.voicelr.api.v1.UploadFileRequest\x1a\x14.voicelr.api.v1.File(\x01\x12V\n\x0bQueryUpload\x12\".voicelr.api.v1.QueryUploadRequest\x1a#.voicelr.api.v1.QueryUploadResponse\x12[\n\x0c\x44ownloadFile\x12#.voicelr.api.v1.DownloadFileRequest\x1a$.voicelr.api.v1.DownloadFileResponse0\x01\x42,\n\x0evoicelr.api.v1P\x01Z\x18voicelr/api/v1;voicelrv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19voicelr/api/v1/file.proto\x12\x0evoicelr.api.v1\"*\n\x04\x46ile\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x03\")\n\x17\x46indMissingFilesRequest\x12\x0e\n\x06sha256\x18\x01 \x03(\t\"*\n\x18\x46indMissingFilesResponse\x12\x0e\n\x06sha256\x18\x01 \x03(\t\"T\n\x11UploadFileRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x11\n\trecording\x18\x03 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"3\n\x11ImportFileRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x11\n\trecording\x18\x02 \x01(\x08\"$\n\x12QueryUploadRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"-\n\x13QueryUploadResponse\x12\x16\n\x0ereceived_bytes\x18\x01 \x01(\x03\"5\n\x13\x44ownloadFileRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\"$\n\x14\x44ownloadFileResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x32\xb9\x03\n\x0b\x46ileService\x12\x65\n\x10\x46indMissingFiles\x12\'.voicelr.api.v1.FindMissingFilesRequest\x1a(.voicelr.api.v1.FindMissingFilesResponse\x12G\n\nUploadFile\x12!.voicelr.api.v1.UploadFileRequest\x1a\x14.voicelr.api.v1.File(\x01\x12\x45\n\nImportFile\x12!.voicelr.api.v1.ImportFileRequest\x1a\x14.voicelr.api.v1.File\x12V\n\x0bQueryUpload\x12\".voicelr.api.v1.QueryUploadRequest\x1a#.voicelr.api.v1.QueryUploadResponse\x12[\n\x0c\x44ownloadFile\x12#.voicelr.api.v1.DownloadFileRequest\x1a$.voicelr.api.v1.DownloadFileResponse0\x01\x42,\n\x0evoicelr.api.v1P\x01Z\x18voicelr/api/v1;voicelrv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,14 +40,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FINDMISSINGFILESRESPONSE']._serialized_end=174
   _globals['_UPLOADFILEREQUEST']._serialized_start=176
   _globals['_UPLOADFILEREQUEST']._serialized_end=260
-  _globals['_QUERYUPLOADREQUEST']._serialized_start=262
-  _globals['_QUERYUPLOADREQUEST']._serialized_end=298
-  _globals['_QUERYUPLOADRESPONSE']._serialized_start=300
-  _globals['_QUERYUPLOADRESPONSE']._serialized_end=345
-  _globals['_DOWNLOADFILEREQUEST']._serialized_start=347
-  _globals['_DOWNLOADFILEREQUEST']._serialized_end=400
-  _globals['_DOWNLOADFILERESPONSE']._serialized_start=402
-  _globals['_DOWNLOADFILERESPONSE']._serialized_end=438
-  _globals['_FILESERVICE']._serialized_start=441
-  _globals['_FILESERVICE']._serialized_end=811
+  _globals['_IMPORTFILEREQUEST']._serialized_start=262
+  _globals['_IMPORTFILEREQUEST']._serialized_end=313
+  _globals['_QUERYUPLOADREQUEST']._serialized_start=315
+  _globals['_QUERYUPLOADREQUEST']._serialized_end=351
+  _globals['_QUERYUPLOADRESPONSE']._serialized_start=353
+  _globals['_QUERYUPLOADRESPONSE']._serialized_end=398
+  _globals['_DOWNLOADFILEREQUEST']._serialized_start=400
+  _globals['_DOWNLOADFILEREQUEST']._serialized_end=453
+  _globals['_DOWNLOADFILERESPONSE']._serialized_start=455
+  _globals['_DOWNLOADFILERESPONSE']._serialized_end=491
+  _globals['_FILESERVICE']._serialized_start=494
+  _globals['_FILESERVICE']._serialized_end=935
 # @@protoc_insertion_point(module_scope)

@@ -127,6 +127,32 @@ class UploadFileRequest(_message.Message):
 Global___UploadFileRequest: _TypeAlias = UploadFileRequest  # noqa: Y015
 
 @_typing.final
+class ImportFileRequest(_message.Message):
+    """An object to take in. The copy is kept, so a later change to the object changes no result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    RECORDING_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """Its key in the bucket, such as "intake/call.amr"."""
+    recording: _builtins.bool
+    """Whether the file is audio, to be listed among the recordings."""
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        recording: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "recording", b"recording"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportFileRequest: _TypeAlias = ImportFileRequest  # noqa: Y015
+
+@_typing.final
 class QueryUploadRequest(_message.Message):
     """A question about a broken upload."""
 

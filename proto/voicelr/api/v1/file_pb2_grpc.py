@@ -45,6 +45,11 @@ class FileServiceStub(object):
                 request_serializer=voicelr_dot_api_dot_v1_dot_file__pb2.UploadFileRequest.SerializeToString,
                 response_deserializer=voicelr_dot_api_dot_v1_dot_file__pb2.File.FromString,
                 _registered_method=True)
+        self.ImportFile = channel.unary_unary(
+                '/voicelr.api.v1.FileService/ImportFile',
+                request_serializer=voicelr_dot_api_dot_v1_dot_file__pb2.ImportFileRequest.SerializeToString,
+                response_deserializer=voicelr_dot_api_dot_v1_dot_file__pb2.File.FromString,
+                _registered_method=True)
         self.QueryUpload = channel.unary_unary(
                 '/voicelr.api.v1.FileService/QueryUpload',
                 request_serializer=voicelr_dot_api_dot_v1_dot_file__pb2.QueryUploadRequest.SerializeToString,
@@ -75,6 +80,13 @@ class FileServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ImportFile(self, request, context):
+        """Copies an object that is already in the cluster's bucket, under one of the prefixes that its operator allows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def QueryUpload(self, request, context):
         """Says how much of a broken upload was kept.
         """
@@ -100,6 +112,11 @@ def add_FileServiceServicer_to_server(servicer, server):
             'UploadFile': grpc.stream_unary_rpc_method_handler(
                     servicer.UploadFile,
                     request_deserializer=voicelr_dot_api_dot_v1_dot_file__pb2.UploadFileRequest.FromString,
+                    response_serializer=voicelr_dot_api_dot_v1_dot_file__pb2.File.SerializeToString,
+            ),
+            'ImportFile': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportFile,
+                    request_deserializer=voicelr_dot_api_dot_v1_dot_file__pb2.ImportFileRequest.FromString,
                     response_serializer=voicelr_dot_api_dot_v1_dot_file__pb2.File.SerializeToString,
             ),
             'QueryUpload': grpc.unary_unary_rpc_method_handler(
@@ -167,6 +184,33 @@ class FileService(object):
             target,
             '/voicelr.api.v1.FileService/UploadFile',
             voicelr_dot_api_dot_v1_dot_file__pb2.UploadFileRequest.SerializeToString,
+            voicelr_dot_api_dot_v1_dot_file__pb2.File.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportFile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/voicelr.api.v1.FileService/ImportFile',
+            voicelr_dot_api_dot_v1_dot_file__pb2.ImportFileRequest.SerializeToString,
             voicelr_dot_api_dot_v1_dot_file__pb2.File.FromString,
             options,
             channel_credentials,

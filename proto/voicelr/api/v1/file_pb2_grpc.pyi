@@ -37,6 +37,8 @@ class FileServiceStub:
     """Says which of some files the store lacks, so that only those are uploaded."""
     UploadFile: _grpc.StreamUnaryMultiCallable[_file_pb2.UploadFileRequest, _file_pb2.File]
     """Stores a file that is sent in pieces. A broken upload resumes from what QueryUpload reports."""
+    ImportFile: _grpc.UnaryUnaryMultiCallable[_file_pb2.ImportFileRequest, _file_pb2.File]
+    """Copies an object that is already in the cluster's bucket, under one of the prefixes that its operator allows."""
     QueryUpload: _grpc.UnaryUnaryMultiCallable[_file_pb2.QueryUploadRequest, _file_pb2.QueryUploadResponse]
     """Says how much of a broken upload was kept."""
     DownloadFile: _grpc.UnaryStreamMultiCallable[_file_pb2.DownloadFileRequest, _file_pb2.DownloadFileResponse]
@@ -51,6 +53,8 @@ class FileServiceAsyncStub(FileServiceStub):
     """Says which of some files the store lacks, so that only those are uploaded."""
     UploadFile: _aio.StreamUnaryMultiCallable[_file_pb2.UploadFileRequest, _file_pb2.File]  # type: ignore[assignment]
     """Stores a file that is sent in pieces. A broken upload resumes from what QueryUpload reports."""
+    ImportFile: _aio.UnaryUnaryMultiCallable[_file_pb2.ImportFileRequest, _file_pb2.File]  # type: ignore[assignment]
+    """Copies an object that is already in the cluster's bucket, under one of the prefixes that its operator allows."""
     QueryUpload: _aio.UnaryUnaryMultiCallable[_file_pb2.QueryUploadRequest, _file_pb2.QueryUploadResponse]  # type: ignore[assignment]
     """Says how much of a broken upload was kept."""
     DownloadFile: _aio.UnaryStreamMultiCallable[_file_pb2.DownloadFileRequest, _file_pb2.DownloadFileResponse]  # type: ignore[assignment]
@@ -74,6 +78,14 @@ class FileServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_file_pb2.File, _abc.Awaitable[_file_pb2.File]]:
         """Stores a file that is sent in pieces. A broken upload resumes from what QueryUpload reports."""
+
+    @_abc_1.abstractmethod
+    def ImportFile(
+        self,
+        request: _file_pb2.ImportFileRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_file_pb2.File, _abc.Awaitable[_file_pb2.File]]:
+        """Copies an object that is already in the cluster's bucket, under one of the prefixes that its operator allows."""
 
     @_abc_1.abstractmethod
     def QueryUpload(

@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from voicelr.api.v1 import file_pb2 as pb
 from voicelr.api.v1.file_pb2_grpc import FileServiceServicer
 from voicelr.api.v1.recording_pb2 import Recording
 from voicelr.core.errors import CancelledError, InvalidError, RefusedError
+from voicelr.core.hashing import sha256_of
 from voicelr.services.backend import Servicer
 from voicelr.workers.files import folder_of
 
@@ -45,9 +47,7 @@ class Files(Servicer, FileServiceServicer):
             for request in chain([first], requests):
                 if whole.tell() + len(request.data) > LARGEST_FILE_BYTES:
                     self._forget(parts)
-                    raise InvalidError(
-                        f"The file is larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB.", "TOO_LARGE"
-                    )
+                    raise _too_large()
                 whole.write(request.data)
                 while whole.tell() >= (len(parts) + 1) * _PART_BYTES:
                     whole.seek(len(parts) * _PART_BYTES)
@@ -63,9 +63,23 @@ class Files(Servicer, FileServiceServicer):
                 self._forget(parts)
                 raise
         self._forget(parts)
-        if first.recording:
-            self._catalogue.recordings.create(first.sha256, Recording(size_bytes=size))
-        return pb.File(sha256=first.sha256, size_bytes=size)
+        return self._listed(first.sha256, size, first.recording)
+
+    def ImportFile(self, request: pb.ImportFileRequest, context: grpc.ServicerContext) -> pb.File:
+        prefixes, files = self._backend.import_prefixes, self._workspace.files
+        if not prefixes:
+            raise RefusedError("This server takes no files from a bucket. Upload the file.", "IMPORT_NOT_ALLOWED")
+        plain = request.key.isprintable() and {"", ".", ".."}.isdisjoint(
+            map(str.strip, re.split(r"[/\\]", request.key))
+        )
+        if not (plain and request.key.startswith(prefixes)):
+            raise RefusedError(f"{request.key} is not an object under {' or '.join(prefixes)}.", "IMPORT_NOT_ALLOWED")
+        with self._workspace.store.open(request.key) as file:
+            if (size := file.seek(0, io.SEEK_END)) > LARGEST_FILE_BYTES:
+                raise _too_large()
+            if not files.exists(sha256 := sha256_of(file)):
+                files.add(file)
+        return self._listed(sha256, size, request.recording)
 
     def DownloadFile(
         self, request: pb.DownloadFileRequest, context: grpc.ServicerContext
@@ -77,6 +91,11 @@ class Files(Servicer, FileServiceServicer):
             while data := file.read(_PIECE_BYTES):
                 yield pb.DownloadFileResponse(data=data)
 
+    def _listed(self, sha256: str, size: int, recording: bool) -> pb.File:
+        if recording:
+            self._catalogue.recordings.create(sha256, Recording(size_bytes=size))
+        return pb.File(sha256=sha256, size_bytes=size)
+
     def _parts(self, sha256: str) -> list[str]:
         keys = (_part_key(sha256, number) for number in count())
         return list(takewhile(self._workspace.store.exists, keys))
@@ -84,6 +103,10 @@ class Files(Servicer, FileServiceServicer):
     def _forget(self, parts: list[str]) -> None:
         for key in parts:
             self._workspace.store.delete(key)
+
+
+def _too_large() -> InvalidError:
+    return InvalidError(f"The file is larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB.", "TOO_LARGE")
 
 
 def _part_key(sha256: str, number: int) -> str:
