@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 RUN := .venv/bin/
 
-.PHONY: setup demo test lint proto
+.PHONY: setup demo cluster test lint proto
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
@@ -14,6 +14,9 @@ setup: $(UV)
 demo: $(UV)
 	$(UV) sync --quiet --locked --inexact --no-dev --python $(PYTHON)
 	$(RUN)voicelr demo
+
+cluster: setup
+	exec $(RUN)python -m tools.cluster
 
 test: setup
 	$(RUN)pytest

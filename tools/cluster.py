@@ -1,7 +1,9 @@
 """A whole cluster on loopback, for `make cluster`, the tests and the benchmark."""
 
 import secrets
+import signal
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +13,12 @@ import urllib3
 from minio import Minio
 from minio.error import MinioException
 
-from tools.processes import Process, free_port, listens
+from tools.processes import Process, free_port, is_free, listens
 from tools.servers import program
+
+VOICELR = [str(Path(sys.executable).with_name("voicelr"))]
+VOICELR_WORKER = [*VOICELR, "worker"]
+ADDRESS = "127.0.0.1:50051"
 
 
 class Cluster:
@@ -48,12 +54,21 @@ class Cluster:
             process.kill()
 
     def add(self, name: str, command: Sequence[str], **settings: str) -> Process:
-        """Start `python COMMAND`. It is ready once it shows its metrics."""
+        """Start one of voicelr's processes. It is ready once it shows its metrics."""
         port = self.metrics_ports[name] = free_port()
         environment = {**self.environment, **_variables(settings), "VOICELR_METRICS_LISTEN": f"127.0.0.1:{port}"}
         log = self.folder / f"{name}.log"
-        self.processes[name] = Process([sys.executable, *command], environment, log, lambda: listens(port))
+        self.processes[name] = Process(command, environment, log, lambda: listens(port))
         return self.processes[name]
+
+    def add_voicelr(self, address: str, workers: Sequence[str] = VOICELR_WORKER) -> None:
+        """The calibration service, a worker for each lane, and a front."""
+        self.add("calibration", [*VOICELR, "serve", "calibration"])
+        self.add("front", [*VOICELR, "serve"], listen=address)
+        # One after the other, so that kernels which are not in the cache yet are compiled once.
+        for lane in ("interactive", "batch"):
+            self.add(lane, [*workers, lane]).wait_until_ready()
+        self.wait_until_ready()
 
     def wait_until_ready(self) -> None:
         for process in self.processes.values():
@@ -101,5 +116,32 @@ def has_bucket(client: Minio) -> bool:
     return False
 
 
+def main() -> None:
+    """Run in the foreground until Ctrl-C, or until a part ends. The store is kept in .cluster/ from run to run."""
+    for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(stop, signal.default_int_handler)
+    if not is_free(int(ADDRESS.rpartition(":")[2])):
+        sys.exit(f"{ADDRESS} is in use. Is a cluster running already?")
+    folder = Path(__file__).parents[1] / ".cluster"
+    print("Starting. The first time, this installs the servers and compiles the kernels.", flush=True)
+    with suppress(KeyboardInterrupt), Cluster(folder, import_prefixes="intake/") as cluster:
+        try:
+            cluster.add_voicelr(ADDRESS)
+            (folder / "env").write_text("".join(f"export {n}={v}\n" for n, v in cluster.environment.items()))
+            for name, port in cluster.metrics_ports.items():
+                print(f"{name:12} metrics at http://127.0.0.1:{port}/metrics, log in .cluster/{name}.log")
+            print(f"Ready. Use it with: export VOICELR_SERVER={ADDRESS}\nCtrl-C stops it.", flush=True)
+            while not (ended := [name for name, each in cluster.processes.items() if each.popen.poll() is not None]):
+                time.sleep(0.5)
+            sys.exit(f"{ended[0]} has ended. See .cluster/{ended[0]}.log.")
+        finally:
+            for process in reversed(cluster.processes.values()):
+                process.stop(10)
+
+
 def _variables(settings: dict[str, str]) -> dict[str, str]:
     return {f"VOICELR_{name.upper()}": value for name, value in settings.items()}
+
+
+if __name__ == "__main__":
+    main()
