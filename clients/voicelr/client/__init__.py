@@ -6,12 +6,24 @@ from typing import TYPE_CHECKING
 from voicelr.core.errors import InvalidError, NotFoundError, RefusedError, UnavailableError, VoicelrError
 
 if TYPE_CHECKING:
+    from voicelr.client.asynchronous import AsyncClient
     from voicelr.client.client import Client
     from voicelr.client.inputs import Selection
+    from voicelr.client.reporting import case_details
 
-__all__ = ["Client", "InvalidError", "NotFoundError", "RefusedError", "Selection", "UnavailableError", "VoicelrError"]
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "InvalidError",
+    "NotFoundError",
+    "RefusedError",
+    "Selection",
+    "UnavailableError",
+    "VoicelrError",
+    "case_details",
+]
 
-_MODULES = {"Client": "client", "Selection": "inputs"}
+_MODULES = {"AsyncClient": "asynchronous", "Client": "client", "Selection": "inputs", "case_details": "reporting"}
 
 
 def __getattr__(name: str) -> object:

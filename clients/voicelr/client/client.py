@@ -1,6 +1,6 @@
 """The blocking client."""
 
-from voicelr.client import batching, comparing, transfer, validating
+from voicelr.client import batching, calibrating, cases, comparing, reporting, transfer, validating
 from voicelr.client.connection import Connection
 
 
@@ -9,9 +9,18 @@ class Client(Connection):
 
     inspect = comparing.inspect
     compare = comparing.compare
-    replay = comparing.replay
+    case = cases.case
+    report = reporting.report
+    export = reporting.export
+    replay = reporting.replay
     validate = validating.validate
     batch = batching.batch
     rows = batching.rows
     update_corpus = batching.update_corpus
     download = transfer.download
+    list_calibrations = calibrating.list_calibrations
+    get_calibration = calibrating.get_calibration
+    activate = calibrating.activate
+    roll_back = calibrating.roll_back
+    label = calibrating.label
+    refit = calibrating.refit

@@ -38,8 +38,3 @@ def compare(
     )
     inputs.send()
     return self.call(self.comparisons.CreateComparison, request)
-
-
-def replay(self: Connection, comparison: str) -> pb.Replay:
-    """Recompute a stored comparison from its audio, past the cache."""
-    return self.call(self.comparisons.ReplayComparison, pb.ReplayComparisonRequest(name=comparison))

@@ -16,6 +16,7 @@ from grpc_status.rpc_status import from_call
 
 from voicelr.api.v1 import (
     batch_pb2_grpc,
+    case_pb2_grpc,
     calibration_pb2_grpc,
     comparison_pb2_grpc,
     corpus_pb2_grpc,
@@ -63,6 +64,7 @@ class Connection:
         address = self.server or self._resources.enter_context(embedded.start(home))
         self.channel = channel = self._resources.enter_context(grpc.insecure_channel(address, _OPTIONS))
         self.batches = batch_pb2_grpc.BatchServiceStub(channel)
+        self.cases = case_pb2_grpc.CaseServiceStub(channel)
         self.calibrations = calibration_pb2_grpc.CalibrationServiceStub(channel)
         self.comparisons = comparison_pb2_grpc.ComparisonServiceStub(channel)
         self.corpora = corpus_pb2_grpc.CorpusServiceStub(channel)

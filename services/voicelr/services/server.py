@@ -11,6 +11,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 from voicelr.api import v1
 from voicelr.api.v1 import (
     batch_pb2_grpc,
+    case_pb2_grpc,
     calibration_pb2_grpc,
     comparison_pb2_grpc,
     corpus_pb2_grpc,
@@ -24,6 +25,7 @@ from voicelr.api.v1 import (
 from voicelr.services.backend import Backend
 from voicelr.services.errors import Around, statuses
 from voicelr.services.servicers.batches import Batches
+from voicelr.services.servicers.cases import Cases
 from voicelr.services.servicers.comparisons import Comparisons
 from voicelr.services.servicers.corpora import Corpora
 from voicelr.services.servicers.files import Files
@@ -60,6 +62,7 @@ def add_front(
 ) -> None:
     """`calibrations` is the calibration service itself, or what forwards to it."""
     batch_pb2_grpc.add_BatchServiceServicer_to_server(Batches(backend), server)
+    case_pb2_grpc.add_CaseServiceServicer_to_server(Cases(backend), server)
     calibration_pb2_grpc.add_CalibrationServiceServicer_to_server(calibrations, server)
     comparison_pb2_grpc.add_ComparisonServiceServicer_to_server(Comparisons(backend), server)
     corpus_pb2_grpc.add_CorpusServiceServicer_to_server(Corpora(backend), server)

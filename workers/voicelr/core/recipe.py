@@ -1,8 +1,7 @@
 """Recipes: the TOML in which presets and users say how a system is built."""
 
 import tomllib
-from importlib.resources import files
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, inspect
@@ -23,6 +22,7 @@ from voicelr.core.models.mvkd import Mvkd
 from voicelr.core.models.supervector import Supervector
 from voicelr.core.models.vq import Vq
 from voicelr.core.normalisation import Normalisation
+from voicelr.core.presets import preset_texts
 from voicelr.core.settings import Settings
 
 AnyFrontEnd = Cepstra | Embedding | F0 | F0Distribution | TokenCepstra | TokenLpc | Measurements
@@ -52,6 +52,8 @@ class SpeechUsed(Settings, frozen=True):
     questioned_s: Seconds = 1800.0
     population_s: Seconds = 300.0
     band: Band = Band.WIDE
+    upsample: tuple[Literal["population", "known", "questioned"], ...] = ()
+    """For experiments only: these are taken down to 8 kHz, and raised to the wide band again."""
 
 
 class Recipe(Settings, frozen=True, kw_only=True):
@@ -68,12 +70,6 @@ class Recipe(Settings, frozen=True, kw_only=True):
 
 
 Table = dict[str, Any]
-
-
-def presets() -> dict[str, str]:
-    """Each preset's TOML, by its name."""
-    folder = files("voicelr.core") / "presets"
-    return {file.name.removesuffix(".toml"): file.read_text("utf-8") for file in folder.iterdir()}
 
 
 def parse_recipe(text: str, model: str = "") -> Recipe:
@@ -138,7 +134,7 @@ def _expand(table: Table) -> Table:
     changes = dict(table)
     if "preset" not in changes:
         return changes
-    name, texts = str(changes.pop("preset")), presets()
+    name, texts = str(changes.pop("preset")), preset_texts()
     if name not in texts:
         raise unknown("preset", name, texts)
     return merge(_expand(tomllib.loads(texts[name])), changes)

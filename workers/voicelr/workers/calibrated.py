@@ -40,6 +40,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     """All that turns two recordings into a likelihood ratio. `evidence` is the key of its Evidence.
 
     `objection` says why it must not be used however good its measures are. `warnings` go into every result.
+    `members` is the key of the validation's recordings by role. `population`, `protocol` and `simulation` are words.
     """
 
     system: str
@@ -50,6 +51,10 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     evidence: str
     trained_on: Seen
     tested_on: Seen
+    members: str
+    population: str
+    protocol: str
+    simulation: tuple[str, ...] = ()
     objection: str = ""
     warnings: tuple[str, ...] = ()
 
@@ -63,6 +68,9 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
 
     def coverage(self, side: Side) -> Coverage:
         return self.known if side == "known" else self.questioned
+
+    def describe_coverage(self) -> str:
+        return f"Known: {self.known.describe()}. Questioned: {self.questioned.describe()}."
 
     def distance(self, side: Side, finding: Finding) -> float:
         """How unlike this side's validation recordings a recording is. Infinite if it must be refused."""

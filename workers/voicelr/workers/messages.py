@@ -4,7 +4,7 @@ import math
 from typing import TypeVar
 
 import msgspec
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message import Message
 
 from voicelr.api.v1 import corpus_pb2, measures_pb2, recording_pb2
@@ -14,12 +14,18 @@ from voicelr.core.text import column_name
 from voicelr.workers.files import folder_of
 from voicelr.workers.sources import Member, Source
 
+T = TypeVar("T")
 M = TypeVar("M", bound=Message)
 
 
 def to_message(struct: msgspec.Struct, kind: type[M]) -> M:
     """The message whose fields have the struct's names."""
     return ParseDict(msgspec.json.decode(msgspec.json.encode(struct)), kind())
+
+
+def from_message(message: Message, kind: type[T]) -> T:
+    fields = MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
+    return msgspec.convert(fields, kind)
 
 
 def measures_message(measures: Measures | None) -> measures_pb2.Measures | None:

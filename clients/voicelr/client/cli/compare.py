@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument
 
 from voicelr.client.cli import options as o
+from voicelr.client.cli.groups import Details, Report, Sides, with_groups
 from voicelr.client.cli.output import print_comparison, print_fields, print_json, say, warn
 
 
@@ -39,66 +40,35 @@ def inspect(
     return warn([f"{file.name} {warning}" for warning in quality.warnings])
 
 
+@with_groups
 def compare(
     known: Annotated[Path, Argument(help="The known speaker's recording, or a table of measurements.")],
     questioned: Annotated[Path, Argument(help="The questioned recording, or a table of measurements.")],
     system: o.System,
+    sides: Sides,
+    details: Details,
     conditions: o.Conditions = "",
-    also_known: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Another recording of the known speaker.")
-    ] = None,
+    also_known: o.AlsoKnown = None,
     one_speaker: o.OneSpeaker = False,
-    known_channel: o.Channel = 0,
-    known_ranges: o.Ranges = "",
-    known_tier: o.Tier = "",
-    known_labels: o.Labels = "",
-    known_annotation: o.Annotation = None,
-    questioned_channel: o.Channel = 0,
-    questioned_ranges: o.Ranges = "",
-    questioned_tier: o.Tier = "",
-    questioned_labels: o.Labels = "",
-    questioned_annotation: o.Annotation = None,
+    report: Report = None,
     json: o.Json = False,
     server: o.Server = "",
 ) -> None:
     """Give the likelihood ratio for two recordings, from a validated system.
 
-    Example: voicelr compare suspect.wav call.amr --system lab --questioned-channel 2
+    Example: voicelr compare suspect.wav call.amr --system lab --report case.html
     """
+    stated = details.message()
     with o.connect(server) as client:
         comparison = client.compare(
-            [
-                o.selection(known, known_channel, known_ranges, known_tier, known_labels, known_annotation),
-                *(also_known or []),
-            ],
-            o.selection(
-                questioned,
-                questioned_channel,
-                questioned_ranges,
-                questioned_tier,
-                questioned_labels,
-                questioned_annotation,
-            ),
+            [sides.select(client, "known", known), *(sides.select(client, "", file) for file in also_known or [])],
+            sides.select(client, "questioned", questioned),
             system,
             conditions=conditions,
             one_speaker=one_speaker,
         )
+        if report:
+            client.report(comparison.id, report, stated)
     (print_json if json else print_comparison)(comparison)
-
-
-def replay(
-    comparison: Annotated[str, Argument(metavar="ID", help="A comparison's id.")],
-    json: o.Json = False,
-    server: o.Server = "",
-) -> None:
-    """Recompute a comparison from its audio, past the cache. The exit status is 1 if it does not agree."""
-    with o.connect(server) as client:
-        result = client.replay(comparison)
-    if json:
-        print_json(result)
-    else:
-        say("The replay agrees." if result.agrees else "The replay DOES NOT agree.", "bold")
-        line, stored = "log10 LR {:.4f}, unbounded {:.4f}".format, result.stored
-        before, now = line(stored.log10_lr, stored.log10_lr_unbounded), line(result.log10_lr, result.log10_lr_unbounded)
-        print_fields({"stored": before, "recomputed": now})
-    raise Exit(not result.agrees)
+    if report:
+        say(f"Report: {report}", stderr=json)

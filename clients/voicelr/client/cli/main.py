@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from voicelr.client.cli import batch, compare, demo, validate
+from voicelr.client.cli import batch, calibrations, case, compare, demo, evidence, lists, serve, validate
 from voicelr.client.cli.output import say
 from voicelr.core.errors import VoicelrError
 
@@ -16,8 +16,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, compare.inspect, validate.validate, compare.compare, batch.batch, compare.replay):
+for command in (
+    demo.demo,
+    compare.inspect,
+    validate.validate,
+    compare.compare,
+    case.case,
+    batch.batch,
+    evidence.report,
+    evidence.export,
+    evidence.replay,
+    lists.presets,
+    serve.serve,
+    serve.worker,
+):
     app.command()(command)
+app.add_typer(calibrations.app, name="calibrations")
+for name in ("systems", "comparisons", "corpora", "recordings", "jobs"):
+    app.add_typer(getattr(lists, name), name=name)
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ Where = Annotated[
 Model = Annotated[
     str | None, Option(metavar="ONNX|HUB_ID", help="A neural speaker model: a file, a folder or a Hugging Face id.")
 ]
+AlsoKnown = Annotated[list[Path] | None, Option(metavar="FILE", help="Another recording of the known speaker.")]
 OneSpeaker = Annotated[bool, Option("--one-speaker", help="Vouch that no recording holds a second talker.")]
 Filter = Annotated[str, Option("--filter", metavar="FIELD=VALUE", help="Terms joined by AND.")]
 Limit = Annotated[int, Option(min=1, help="The most to list, newest first.")]
@@ -46,7 +47,9 @@ def connect(server: str) -> "Client":
     return Client(server)
 
 
-def selection(file: Path, channel: int, ranges: str, tier: str, labels: str, annotation: Path | None) -> "Selection":
+def selection(
+    file: Path, channel: int = 0, ranges: str = "", tier: str = "", labels: str = "", annotation: Path | None = None
+) -> "Selection":
     from voicelr.client import Selection
     from voicelr.client.tables.ranges import parse_ranges
 

@@ -21,4 +21,4 @@ class Comparisons(Servicer, ComparisonServiceServicer):
         return pb.ListComparisonsResponse(comparisons=comparisons, next_page_token=token)
 
     def ReplayComparison(self, request: pb.ReplayComparisonRequest, context: grpc.ServicerContext) -> pb.Replay:
-        return replay(self._backend.interactive(context), self._catalogue.comparisons.get(request.name))
+        return replay(self._backend.interactive(context), request)

@@ -3,14 +3,16 @@
 import io
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 
 from voicelr.api.v1 import comparison_pb2 as pb
 from voicelr.api.v1.calibration_pb2 import Calibration
 from voicelr.api.v1.measures_pb2 import Interval
 from voicelr.api.v1.recording_pb2 import Quality, Source
-from voicelr.core.errors import InvalidError
+from voicelr.core.errors import InvalidError, NotFoundError
 from voicelr.core.report.verbal import verbal
+from voicelr.workers.archive import read_records
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.messages import name_of, source_of, to_message
 from voicelr.workers.steps.comparison import Compare, Named
@@ -58,13 +60,31 @@ def compare(run: Run, request: pb.CreateComparisonRequest, calibrations: Sequenc
     return run.catalogue.comparisons.create(identifier, comparison)
 
 
-def replay(run: Run, stored: pb.Comparison) -> pb.Replay:
-    content = run.catalogue.calibrations.records.get(stored.calibration).content
+def earlier(run: Run, comparison: pb.Comparison) -> list[pb.Comparison]:
+    """The comparisons of the same recordings that were made before this one, oldest first."""
+    folders = (_pair_folder(source, comparison.questioned) for source in comparison.known)
+    found = []
+    for identifier in {key.rpartition("/")[2] for folder in folders for key in run.workspace.store.keys(folder)}:
+        with suppress(NotFoundError):
+            found.append(run.catalogue.comparisons.get(identifier))
+    before = (each for each in found if each.create_time.ToNanoseconds() < comparison.create_time.ToNanoseconds())
+    return sorted(before, key=lambda each: each.create_time.ToNanoseconds())
+
+
+def replay(run: Run, request: pb.ReplayComparisonRequest) -> pb.Replay:
+    if request.archive_sha256:
+        with run.workspace.files.open(request.archive_sha256) as file:
+            index, stored = read_records(file)
+        content = index.calibration
+    else:
+        stored = run.catalogue.comparisons.get(request.name)
+        content = run.catalogue.calibrations.records.get(stored.calibration).content
     step = Compare((content,), tuple(map(_named, stored.known)), _named(stored.questioned), one_speaker=True)
-    answer = run.get(Replay(step, uuid.uuid4().hex))
-    gap = max(abs(answer.log10_lr - stored.log10_lr), abs(answer.log10_lr_unbounded - stored.log10_lr_unbounded))
+    answer = run.get(Replay(step, uuid.uuid4().hex, request.archive_sha256))
+    gaps = answer.log10_lr - stored.log10_lr, answer.log10_lr_unbounded - stored.log10_lr_unbounded
+    agrees = all(abs(gap) <= TOLERANCE for gap in gaps)
     return pb.Replay(
-        agrees=gap <= TOLERANCE, stored=stored, log10_lr=answer.log10_lr, log10_lr_unbounded=answer.log10_lr_unbounded
+        agrees=agrees, stored=stored, log10_lr=answer.log10_lr, log10_lr_unbounded=answer.log10_lr_unbounded
     )
 
 

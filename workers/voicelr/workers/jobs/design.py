@@ -2,64 +2,64 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 import msgspec
 
-from voicelr.api.v1.validation_pb2 import CreateValidationRequest
 from voicelr.core.errors import InvalidError, unknown
 from voicelr.core.matching import Simulation
 from voicelr.core.text import column_name
-from voicelr.workers.corpora import Corpora
 from voicelr.workers.sources import Member
-from voicelr.workers.steps.step import fingerprint
+from voicelr.workers.steps.survey import Finding
+
+Protocol = Literal["cross-validation", "split", "leave-two-out"]
 
 _MOST_LISTED = 200
+_PROTOCOLS: dict[Protocol, str] = {
+    "cross-validation": "Cross-validation: each trial was calibrated and bounded without either of its speakers.",
+    "split": "A fixed split: the population trained the system, {development} development speakers calibrated and "
+    "bounded it, and only the trials of the test speakers were measured.",
+    "leave-two-out": "Leave-two-out: each trial was scored against a background of all speakers but its two, and "
+    "calibrated and bounded on the trials of other speakers, whose backgrounds did hold those two.",
+}
 
 
 class Design(msgspec.Struct, frozen=True, kw_only=True):
-    """`relevant` describes the population. `objection` says why no calibration from this design may be activated."""
+    """`relevant` describes the population. `objection` says why no calibration from this design may be activated.
+
+    `known` and `questioned` include the `development` speakers, who are paired only with each other.
+    `choices` are sentences on what was chosen on those speakers.
+    """
 
     population: list[Member]
     known: list[Member]
     questioned: list[Member]
+    protocol: Protocol = "cross-validation"
+    development: frozenset[str] = frozenset()
+    choices: tuple[str, ...] = ()
     within: tuple[str, ...] = ()
+    within_session: bool = False
     relevant: str = ""
     objection: str = ""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     simulation: Simulation | None = None
     """The conditions to train for, where the trials were themselves simulated. Otherwise they are measured."""
+    simulated: tuple[str, ...] = ()
+    """How the trials were simulated, in words."""
 
+    def roles(self) -> dict[str, list[Member]]:
+        return {"population": self.population, "known": self.known, "questioned": self.questioned}
 
-def design_of(request: CreateValidationRequest, corpora: Corpora) -> Design:
-    roles = [corpora.members(manifest) for manifest in (request.population, request.known, request.questioned)]
-    corpus, notes = corpora.members(request.corpus), []
-    if corpus and any(roles):
-        raise InvalidError("Give either one corpus, or a population with known and questioned recordings, not both.")
-    (corpus, *roles), warnings = where([corpus, *roles], request.where)
-    within = tuple(map(column_name, request.within))
-    for label in within:
-        check_label(label, [*corpus, *roles[1], *roles[2]])
-    if corpus:
-        refuse(duplicates(corpus))
-        roles = list(split(corpus, within))
-        notes.append("One corpus was split by speaker. Each test speaker's first session is the known side.")
-    population, known, questioned = roles
-    refuse(problems(population, known, questioned))
-    for role, members in zip(("population", "known", "questioned"), roles, strict=True):
-        if not members:
-            raise InvalidError(f"No {role} recordings were given, or none is left in the relevant population.")
-    if not all(member.sessions for member in (*known, *questioned)):
-        warnings.append("Some recordings have no session, so each such file was assumed to be a session of its own.")
-    return Design(
-        population=population,
-        known=pooled(known) if request.pool_known else known,
-        questioned=questioned,
-        within=within,
-        relevant=" and ".join(request.where),
-        notes=tuple(notes),
-        warnings=tuple(warnings),
-    )
+    def describe_population(self) -> str:
+        return (
+            f"Speakers with {self.relevant}" if self.relevant else "All the speakers of the population that was given"
+        )
+
+    def describe_protocol(self) -> str:
+        within = f" Only recordings with the same {' and '.join(self.within)} were paired." if self.within else ""
+        protocol = _PROTOCOLS[self.protocol].format(development=len(self.development))
+        return " ".join([protocol + within, *self.choices])
 
 
 def where(groups: Sequence[Sequence[Member]], terms: Iterable[str]) -> tuple[list[list[Member]], list[str]]:
@@ -98,24 +98,6 @@ def session_of(member: Member) -> tuple[str, ...]:
     return member.sessions or (member.sources[0].file,)
 
 
-def split(corpus: Sequence[Member], within: Sequence[str]) -> tuple[list[Member], list[Member], list[Member]]:
-    """Population, known and questioned. Up to half of the speakers are tested, evenly over the `within` groups."""
-    speakers = by_speaker(corpus)
-    recurring = [name for name, members in speakers.items() if len(set(map(session_of, members))) > 1]
-    if not recurring:
-        raise InvalidError("No speaker of the corpus has two sessions, so there can be no same-speaker trial.")
-    recurring.sort(key=lambda name: ([speakers[name][0].label(label) for label in within], fingerprint(name)))
-    count = min(len(recurring), len(speakers) // 2)
-    tested = {recurring[index * len(recurring) // count] for index in range(count)}
-    test = [member for member in corpus if member.speaker in tested]
-    first = [session_of(member) == session_of(speakers[member.speaker][0]) for member in test]
-    return (
-        [member for member in corpus if member.speaker not in tested],
-        [member for member, known in zip(test, first, strict=True) if known],
-        [member for member, known in zip(test, first, strict=True) if not known],
-    )
-
-
 def pooled(known: Sequence[Member]) -> list[Member]:
     groups = defaultdict(list)
     for member in known:
@@ -131,7 +113,10 @@ def pooled(known: Sequence[Member]) -> list[Member]:
     ]
 
 
-def problems(population: Sequence[Member], known: Sequence[Member], questioned: Sequence[Member]) -> Iterator[str]:
+def problems(
+    population: Sequence[Member], known: Sequence[Member], questioned: Sequence[Member], role: str = "population"
+) -> Iterator[str]:
+    """`role` names the first set, which must have nothing in common with the other two."""
     for members in (population, known, questioned):
         yield from duplicates(members)
     speakers = {member.speaker: member for member in reversed(population)}
@@ -139,12 +124,28 @@ def problems(population: Sequence[Member], known: Sequence[Member], questioned: 
     enrolled = {member.sources: member for member in known}
     for member in (*known, *questioned):
         if member.speaker and (other := speakers.pop(member.speaker, None)):
-            yield f"{member.origin}: speaker {member.speaker} is in the population too ({other.origin})."
+            yield f"{member.origin}: speaker {member.speaker} is in the {role} too ({other.origin})."
         if other := files.get(member.sources[0].file):
-            yield f"{member.origin}: {member.name} is the same file as {other.name} in the population ({other.origin})."
+            yield f"{member.origin}: {member.name} is the same file as {other.name} in the {role} ({other.origin})."
     for member in questioned:
         if (other := enrolled.get(member.sources)) and other.speaker != member.speaker:
             yield f"{member.origin}: {member.name} is also listed under speaker {other.speaker} ({other.origin})."
+
+
+def shared_audio(design: Design, population: Sequence[Finding], tried: Sequence[Finding]) -> Iterator[str]:
+    """Recordings that another set holds too, under any name. `tried` is of the known, then the questioned members."""
+    members = list(zip((*design.known, *design.questioned), tried, strict=True))
+    trained = defaultdict(set)
+    for member, finding in zip(design.population, population, strict=True):
+        for mark in finding.marks:
+            trained[mark].add(member.speaker)
+    developed = {mark for member, finding in members if member.speaker in design.development for mark in finding.marks}
+    for member, finding in members:
+        left_out = {member.speaker} if design.protocol == "leave-two-out" else set()
+        if any(trained[mark] - left_out for mark in finding.marks):
+            yield f"{member.origin}: {member.name} holds the same audio as a recording of the population."
+        elif member.speaker not in design.development and not developed.isdisjoint(finding.marks):
+            yield f"{member.origin}: {member.name} holds the same audio as a recording of the development set."
 
 
 def duplicates(members: Sequence[Member]) -> Iterator[str]:

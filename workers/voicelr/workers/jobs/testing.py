@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voicelr.core.arrays import Ints
+from voicelr.core.arrays import Floats, Ints
 from voicelr.core.calibration.trials import Ratios, Trials
 from voicelr.core.errors import RefusedError
 from voicelr.core.evaluation.measures import Measures
 from voicelr.core.recipe import Recipe
 from voicelr.core.report.validation import Skipped
 from voicelr.workers.calibrated import Calibrated, Evidence, Seen, unscored
-from voicelr.workers.jobs.design import Design, refuse
+from voicelr.workers.jobs.design import Design, refuse, shared_audio
 from voicelr.workers.jobs.matching import Matcher
 from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import survey
-from voicelr.workers.jobs.training import train
+from voicelr.workers.jobs.training import Trainee, speaker_numbers, train
 from voicelr.workers.jobs.trials import Group, group, pair_up, score
+from voicelr.workers.jobs.upsampling import upsampled
 from voicelr.workers.steps.calibration import Calibrate, Evaluate
 from voicelr.workers.steps.step import fingerprint
 from voicelr.workers.steps.validation_files import TrialTable
@@ -48,7 +49,7 @@ class Results:
 
 
 def put_to_test(run: Run, recipe: Recipe, design: Design) -> Results:
-    return _Test(run, recipe, design).results()
+    return _Test(run, recipe, upsampled(design, recipe)).results()
 
 
 class _Test:
@@ -57,13 +58,11 @@ class _Test:
         found, self._known, self._questioned = survey(run, design.population, design.known, design.questioned)
         self._population = Population(design.population, found)
         self._members, self._findings = [*design.known, *design.questioned], [*self._known, *self._questioned]
-        trained = self._population.seen().marks
-        refuse(
-            f"{member.origin}: {member.name} holds the same audio as a recording of the population."
-            for member, finding in zip(self._members, self._findings, strict=True)
-            if not trained.isdisjoint(finding.marks)
-        )
+        refuse(shared_audio(design, found, self._findings))
         known, questioned, same_session = pair_up(design, self._known, self._questioned)
+        held = np.array([member.speaker in design.development for member in design.known], bool)[known]
+        self._development = known[held], questioned[held] + len(design.known)
+        known, questioned = known[~held], questioned[~held]
         if not len(known):
             raise RefusedError(f"There are no trials. {same_session:,} pairs were left out for sharing a session.")
         questioned = questioned + len(design.known)
@@ -74,6 +73,7 @@ class _Test:
         system = fingerprint(recipe, sorted(fingerprint(each.speaker, each.sources) for each in design.population))
         table = TrialTable(known, questioned, same, scores, ratios, {}, same_session)
         self._results = Results(f"systems/{system}", tuple(speakers.tolist()), table)
+        self._results.warnings += filter(None, [design.objection, *design.warnings])
 
     def results(self) -> Results:
         results, table, speech = self._results, self._results.table, self._recipe.speech
@@ -102,15 +102,16 @@ class _Test:
         simulation = self._design.simulation
         if self._recipe.is_matched and not simulation:
             simulation = Matcher(run, self._population).match(known.clips, questioned.clips, self._recipe.conditions)
-        results.notes += simulation.describe() if simulation else []
+        matched = simulation.describe() if simulation and self._recipe.is_matched else []
+        results.notes += [*self._design.simulated, *matched]
         scorer, skipped, notes = train(run, self._recipe, trainees, band, simulation)
         results.skipped += unusable + skipped
         results.warnings += notes
-        scored = score(run, scorer, known, questioned)
+        scored = score(run, scorer, known, questioned, self._left_out(trainees, members))
         places = np.searchsorted(members[0], table.known[rows]), np.searchsorted(members[1], table.questioned[rows])
         table.scores[rows] = scored.scores[places]
         trials = self._trials(rows)
-        fitted = run.get(Calibrate(run.workspace.hold(trials)))
+        fitted = run.get(Calibrate(run.workspace.hold(trials), self._development_trials(members, scored.scores)))
         table.ratios.log10_lr[rows], table.ratios.log10_lr_unbounded[rows] = fitted.ratios
         for trial in np.flatnonzero(np.isnan(fitted.ratios.log10_lr)):
             sides = zip(members, places, scored.problems, strict=True)
@@ -135,10 +136,29 @@ class _Test:
                 frozenset(self._members[index].speaker for index in tested),
                 frozenset(mark for index in tested for mark in self._findings[index].marks),
             ),
+            members=run.workspace.pin(self._design.roles()),
+            population=self._design.describe_population(),
+            protocol=self._design.describe_protocol(),
+            simulation=(*self._design.simulated, *matched) if self._design.simulated else (),
             objection=self._design.objection,
             warnings=(*self._design.warnings, *notes),
         )
         results.pairs.append(Tested(calibrated, evidence, rows))
+
+    def _left_out(self, trainees: list[Trainee], members: tuple[Ints, Ints]) -> list[list[int]]:
+        if self._design.protocol != "leave-two-out":
+            return []
+        numbers = speaker_numbers(trainees)
+        return [[numbers.get(self._members[index].speaker, -1) for index in side] for side in members]
+
+    def _development_trials(self, members: tuple[Ints, Ints], scores: Floats) -> str:
+        if self._design.protocol != "split":
+            return ""
+        known, questioned = self._development
+        here = np.isin(known, members[0]) & np.isin(questioned, members[1])
+        known, questioned = known[here], questioned[here]
+        places = np.searchsorted(members[0], known), np.searchsorted(members[1], questioned)
+        return self._run.workspace.hold(Trials(scores[places], self._speaker[known], self._speaker[questioned]))
 
     def _trials(self, rows: Ints) -> Trials:
         table = self._results.table

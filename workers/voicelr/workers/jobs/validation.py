@@ -4,38 +4,37 @@ import msgspec
 
 from voicelr.api.v1 import validation_pb2 as pb
 from voicelr.api.v1.system_pb2 import System
-from voicelr.core.features.table import Measurements
+from voicelr.core.errors import unknown
 from voicelr.core.recipe import Recipe, parse_recipe
 from voicelr.core.report.validation import ConditionPair, ValidationReport
 from voicelr.workers.calibrations import alias_of
 from voicelr.workers.catalogue import Catalogue
-from voicelr.workers.jobs.design import Design, design_of
-from voicelr.workers.jobs.matching import check_audio
+from voicelr.workers.jobs.design import Design, Protocol
+from voicelr.workers.jobs.plan import Plan, Roles, design_of
 from voicelr.workers.jobs.run import Run
+from voicelr.workers.jobs.settling import check_suited, settle
 from voicelr.workers.jobs.testing import Results, put_to_test
-from voicelr.workers.jobs.trials import check_size
 from voicelr.workers.messages import measures_message
 from voicelr.workers.records import id_of
 from voicelr.workers.steps.step import fingerprint
-from voicelr.workers.steps.survey import rows_of
 from voicelr.workers.steps.validation_files import WriteValidation
+
+_PROTOCOLS: dict[int, Protocol] = {
+    pb.PROTOCOL_CROSS_VALIDATION: "cross-validation",
+    pb.PROTOCOL_SPLIT: "split",
+    pb.PROTOCOL_LEAVE_TWO_OUT: "leave-two-out",
+}
 
 
 def accept(request: pb.CreateValidationRequest, catalogue: Catalogue) -> None:
     """Refuse a faulty request before any long work, and pin the versions of its corpora."""
-    recipe = parse_recipe(request.recipe, request.model_sha256)
     if request.alias:
         alias_of(request.alias)
-    for manifest in (request.population, request.known, request.questioned, request.corpus):
-        catalogue.corpora.pin(manifest)
-    design = design_of(request, catalogue.corpora)
-    check_size(design)
-    check_audio(recipe, [*design.population, *design.known, *design.questioned])
+    check_suited(*_asked(request, catalogue))
 
 
 def validate(run: Run, request: pb.CreateValidationRequest) -> pb.Validation:
-    recipe, design = parse_recipe(request.recipe, request.model_sha256), design_of(request, run.catalogue.corpora)
-    recipe = _settled(run, recipe, design)
+    recipe, design = settle(run, *_asked(request, run.catalogue))
     return publish(run, recipe, design, put_to_test(run, recipe, design), request.alias)
 
 
@@ -64,6 +63,7 @@ def publish(run: Run, recipe: Recipe, design: Design, results: Results, alias: s
         skipped=[pb.Skipped(recording=each.recording, reason=each.reason) for each in report.skipped],
         warnings=report.warnings,
         files=files,
+        protocol=report.protocol,
     )
     validation = catalogue.validations.create(identifier, validation)
     for calibration in validation.calibrations:
@@ -71,18 +71,24 @@ def publish(run: Run, recipe: Recipe, design: Design, results: Results, alias: s
             # Under the job's name, so that running the job again does not undo a roll-back.
             catalogue.calibrations.activate(calibration.name, alias, run.name + calibration.name)
             calibration.active_under.append(alias_of(alias))
+        elif alias:
+            catalogue.calibrations.decline(calibration, alias)
     return validation
 
 
-def _settled(run: Run, recipe: Recipe, design: Design) -> Recipe:
-    """A recipe for tables that names no columns takes them from the population, once and for all."""
-    source, parts = design.population[0].sources[0], dict(recipe.parts)
-    for name, part in parts.items():
-        if source.table and isinstance(part.front_end, Measurements):
-            parts[name] = msgspec.structs.replace(
-                part, front_end=part.front_end.settled(rows_of(run.workspace, source))
-            )
-    return msgspec.structs.replace(recipe, parts=parts)
+def _asked(request: pb.CreateValidationRequest, catalogue: Catalogue) -> tuple[Recipe, Plan, Design]:
+    recipe = parse_recipe(request.recipe, request.model_sha256)
+    if request.protocol and request.protocol not in _PROTOCOLS:
+        raise unknown("protocol", str(request.protocol), _PROTOCOLS.values())
+    plan = Plan(
+        protocol=_PROTOCOLS.get(request.protocol),
+        within=tuple(request.within),
+        where=tuple(request.where),
+        within_session=request.within_session,
+        pool_known=request.pool_known,
+        choose_coefficients=request.choose_coefficients,
+    )
+    return recipe, plan, design_of(Roles.of(request, catalogue.corpora), plan)
 
 
 def _report(recipe: Recipe, design: Design, results: Results, alias: str) -> ValidationReport:
@@ -92,7 +98,7 @@ def _report(recipe: Recipe, design: Design, results: Results, alias: str) -> Val
             known=calibrated.known.condition,
             questioned=calibrated.questioned.condition,
             band=calibrated.scorer.band or "none",
-            coverage=f"Known: {calibrated.known.describe()}. Questioned: {calibrated.questioned.describe()}.",
+            coverage=calibrated.describe_coverage(),
             calibrator=calibrated.calibrator,
             trials=evidence.trials,
             ratios=evidence.ratios,
@@ -106,18 +112,17 @@ def _report(recipe: Recipe, design: Design, results: Results, alias: str) -> Val
     notes = [*design.notes, *results.notes]
     if table.same_session_pairs:
         notes.append(f"{table.same_session_pairs:,} same-speaker pairs were left out for sharing a session.")
-    warnings = [design.objection, *design.warnings, *results.warnings]
+    warnings = list(results.warnings)
     if table.reasons:
         warnings.append(f"{len(table.reasons):,} trials have no likelihood ratio. trials.csv gives each one's reason.")
-    within = f" Only recordings with the same {' and '.join(design.within)} were paired." if design.within else ""
     return ValidationReport(
         title=recipe.description or "A recipe without a description",
         recipe=msgspec.json.format(msgspec.json.encode(recipe)).decode(),
         parts=tuple(recipe.parts),
-        population=design.relevant or "All the population's recordings",
+        population=design.describe_population(),
         population_speakers=len({member.speaker for member in design.population}),
         population_recordings=len(design.population),
-        protocol=f"Cross-validation: each trial was calibrated and bounded without either of its speakers.{within}",
+        protocol=design.describe_protocol(),
         measures=results.measures,
         conditions=tuple(conditions),
         speakers=results.speakers,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, ClassVar
 
+from voicelr.workers.archive import unpack_archive
 from voicelr.workers.steps.comparison import Answer, Compare
 from voicelr.workers.steps.step import Step
 from voicelr.workers.stores.folder import FolderStore
@@ -13,14 +14,21 @@ from voicelr.workers.workspace import Workspace
 
 
 class Replay(Step[Answer], frozen=True):
-    """`nonce` is new for every request, so that a replay is never itself answered from the cache."""
+    """`nonce` is new for every request, so that a replay is never itself answered from the cache.
+
+    With `archive`, the hash of an exported archive, the recordings and models come from there and not from the store.
+    """
 
     compare: Compare
     nonce: str
+    archive: str = ""
     doing: ClassVar[str] = "Replaying"
 
     def compute(self, workspace: Workspace) -> Answer:
         with tempfile.TemporaryDirectory() as scratch:
+            if self.archive:
+                with workspace.files.open(self.archive) as file:
+                    return self.compare.compute(Workspace(unpack_archive(file, Path(scratch))))
             return self.compare.compute(Workspace(_EmptyCache(workspace.store, FolderStore(Path(scratch)))))
 
 

@@ -1,0 +1,141 @@
+"""Gathering what a case report states, from stored comparisons."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+
+from voicelr.api.v1 import recording_pb2
+from voicelr.api.v1.comparison_pb2 import Comparison
+from voicelr.api.v1.report_pb2 import CaseDetails, RenderReportRequest
+from voicelr.core.audio.speech import Quality
+from voicelr.core.errors import InvalidError
+from voicelr.core.models.method import Side
+from voicelr.core.report import case, verbal
+from voicelr.workers.calibrated import Calibrated, Evidence
+from voicelr.workers.jobs.comparison import earlier
+from voicelr.workers.jobs.run import Run
+from voicelr.workers.messages import from_message, name_of, source_of
+from voicelr.workers.sources import clips
+from voicelr.workers.steps.case_report import Draw, WriteCase
+
+MAX_COMPARISONS = 50
+
+
+def write_report(run: Run, request: RenderReportRequest) -> str:
+    """The hash of the report's file."""
+    if not 1 <= len(request.comparisons) <= MAX_COMPARISONS:
+        raise InvalidError(f"A report takes from 1 to {MAX_COMPARISONS} comparisons.")
+    comparisons = [run.catalogue.comparisons.get(name) for name in request.comparisons]
+    first, details = comparisons[0], request.details
+    if any((each.system, each.known) != (first.system, first.known) for each in comparisons):
+        raise InvalidError("The comparisons of one report must share their system and their known recordings.")
+    calibrations = [_calibration(run, each) for each in comparisons]
+    system = run.catalogue.systems.get(first.system)
+    findings = [_finding(run, *pair) for pair in zip(comparisons, calibrations, strict=True)]
+    findings += [case.Finding(questioned=_exhibit(each.source), refusal=each.reason) for each in request.refused]
+    report = case.CaseReport(
+        known=_exhibits(run, calibrations[0], "known", first.known, first.known_quality),
+        findings=tuple(findings),
+        system=system.name,
+        method=system.description or "The recipe below.",
+        recipe=system.recipe,
+        parts=tuple(part.part for part in first.parts),
+        population=calibrations[0].population,
+        population_speakers=system.population_speakers,
+        population_recordings=system.population_recordings,
+        created=f"{datetime.now(UTC):%Y-%m-%d}",
+        reference=details.reference,
+        examiner=details.examiner,
+        same_speaker_proposition=details.same_speaker_proposition or case.SAME_SPEAKER,
+        different_speaker_proposition=details.different_speaker_proposition or case.DIFFERENT_SPEAKER,
+        scale=scale_of(details),
+        close_speakers=tuple(case.CloseSpeaker(each.speaker, each.detail) for each in request.close_speakers),
+        warnings=tuple(request.warnings),
+        overrides=tuple(request.overrides),
+        reproduce=tuple(
+            command
+            for each in comparisons
+            for command in (f"voicelr replay {each.id}", f"voicelr export {each.id} --out comparison.zip")
+        ),
+        provenance={"voicelr": first.software_version},
+    )
+    return run.get(WriteCase(run.workspace.hold(report)))
+
+
+def scale_of(details: CaseDetails) -> tuple[verbal.Step, ...]:
+    return tuple(verbal.Step(step.lr, step.words) for step in details.scale) or verbal.DEFAULT
+
+
+def _calibration(run: Run, comparison: Comparison) -> Calibrated:
+    return run.workspace.load(run.catalogue.calibrations.records.get(comparison.calibration).content, Calibrated)
+
+
+def _finding(run: Run, comparison: Comparison, calibration: Calibrated) -> case.Finding:
+    evidence = run.workspace.load(calibration.evidence, Evidence)
+    scores = tuple(part.score if part.HasField("score") else None for part in comparison.parts)
+    used = tuple(column for column, part in enumerate(comparison.parts) if part.HasField("log10_contribution"))
+    assert evidence.measures, "a calibration that gave an answer was measured"
+    basis = case.Basis(
+        calibration=comparison.calibration,
+        conditions=comparison.conditions,
+        coverage=calibration.describe_coverage(),
+        protocol=calibration.protocol,
+        trials=evidence.trials,
+        ratios=evidence.ratios,
+        measures=evidence.measures,
+        simulated=calibration.simulation,
+    )
+    result = case.Result(
+        id=comparison.id,
+        log10_lr=comparison.log10_lr,
+        log10_lr_unbounded=comparison.log10_lr_unbounded,
+        interval=(comparison.log10_interval.low, comparison.log10_interval.high),
+        scores=scores,
+        fit=next(fit for fit in calibration.calibrator.fits if fit.parts == used),
+        basis=basis,
+    )
+    quality = [comparison.questioned_quality] * comparison.HasField("questioned_quality")
+    return case.Finding(
+        questioned=_exhibits(run, calibration, "questioned", [comparison.questioned], quality)[0],
+        result=result,
+        warnings=tuple(comparison.warnings),
+        earlier=tuple(
+            case.Earlier(
+                id=each.id,
+                created=f"{each.create_time.ToDatetime():%Y-%m-%d %H:%M} UTC",
+                system=each.system,
+                log10_lr=each.log10_lr,
+            )
+            for each in earlier(run, comparison)
+        ),
+    )
+
+
+def _exhibits(
+    run: Run,
+    calibration: Calibrated,
+    side: Side,
+    sources: Sequence[recording_pb2.Source],
+    qualities: Sequence[recording_pb2.Quality],
+) -> tuple[case.Exhibit, ...]:
+    """Tables have no qualities, and no pictures."""
+    if not qualities:
+        return tuple(map(_exhibit, sources))
+    used = clips(list(map(source_of, sources)), [each.speech_s for each in qualities], calibration.coverage(side).most)
+    pictures = run.gather([Draw(clip, calibration.scorer.band) for clip in used])
+    return tuple(
+        msgspec.structs.replace(_exhibit(source), quality=from_message(quality, Quality), picture=picture)
+        for source, quality, picture in zip(sources, qualities, pictures, strict=True)
+    )
+
+
+def _exhibit(source: recording_pb2.Source) -> case.Exhibit:
+    chosen = source.selection
+    words = [
+        chosen.channel and f"channel {chosen.channel}",
+        chosen.tier and f"the labelled intervals of tier {chosen.tier}",
+        chosen.labels and f"the intervals labelled {', '.join(chosen.labels)}",
+        ", ".join(f"{span.start_s:g} to {span.end_s:g} s" for span in chosen.ranges),
+    ]
+    return case.Exhibit(name=name_of(source), sha256=source.sha256, selection="; ".join(map(str, filter(None, words))))

@@ -1,0 +1,36 @@
+"""Writing a case report."""
+
+from typing import ClassVar
+
+from voicelr.core.audio.speech import Band
+from voicelr.core.report.case import CaseReport, render_case
+from voicelr.core.report.picture import Picture, picture
+from voicelr.workers.files import folder_of
+from voicelr.workers.sources import Clip
+from voicelr.workers.steps.signal import speech_of
+from voicelr.workers.steps.step import Step
+from voicelr.workers.workspace import Workspace
+
+
+class Draw(Step[Picture], frozen=True):
+    """What a system heard of a recording."""
+
+    clip: Clip
+    band: Band | None
+    doing: ClassVar[str] = "Drawing the recordings"
+
+    def folder(self) -> str:
+        return folder_of(self.clip.source.file)
+
+    def compute(self, workspace: Workspace) -> Picture:
+        return picture(speech_of(workspace, self.clip, self.band))
+
+
+class WriteCase(Step[str], frozen=True):
+    """From the key of a held CaseReport to the hash of its HTML file."""
+
+    report: str
+    doing: ClassVar[str] = "Writing the report"
+
+    def compute(self, workspace: Workspace) -> str:
+        return workspace.files.add(render_case(workspace.load(self.report, CaseReport)))
