@@ -26,6 +26,13 @@ class StatedSides(Settings, frozen=True, omit_defaults=True):
     known: Stated = Stated()
     questioned: Stated = Stated()
 
+    def describe(self) -> list[str]:
+        return [
+            f"For the {side} side, the user stated {name} = {_words(value)}, in place of a measurement."
+            for side, stated in (("known", self.known), ("questioned", self.questioned))
+            for name, value in stated.values().items()
+        ]
+
 
 class Simulation(msgspec.Struct, frozen=True):
     """The conditions that a system is trained for. `babble` is an uploaded file, made from the population."""
@@ -61,6 +68,10 @@ class Simulation(msgspec.Struct, frozen=True):
         lacking = self.questioned.beyond(self.known)
         copies = [chain(lacking, variant, self.babble) for variant in variants]
         return tuple(dict.fromkeys([(), *copies] if matching.original or not copies else copies))
+
+
+def _words(value: object) -> str:
+    return " then ".join(value) or "none" if isinstance(value, tuple) else str(value)
 
 
 def chain(conditions: Conditions, variant: int, babble: str) -> Chain:

@@ -10,6 +10,8 @@ from voicelr.core.models.method import Side
 from voicelr.core.settings import Settings
 
 MIN_COHORT = 10
+# The very highest scores may be the speaker's own, if they are in the cohort, and would swamp the deviation.
+_OWN_RECORDINGS = 2
 
 
 class Normalisation(Settings, frozen=True):
@@ -29,7 +31,7 @@ class Normalisation(Settings, frozen=True):
     def moments(self, scores: Floats) -> Floats:
         """The mean and deviation of each row of cohort scores, in shape (2, rows)."""
         if self.top:
-            scores = np.sort(scores, axis=1)[:, -max(self.top, MIN_COHORT) :]
+            scores = np.sort(scores, axis=1)[:, :-_OWN_RECORDINGS][:, -max(self.top, MIN_COHORT) :]
         return np.stack([scores.mean(axis=1), np.maximum(scores.std(axis=1), 1e-9)])
 
 

@@ -68,7 +68,8 @@ def degrade(samples: Samples, rate: int, active: Mask, degradation: Degradation,
         gain: Floats = ((1 + below) * (1 + above)) ** -0.5
         return gain
 
-    signal = _filter(signal, rate, channel)
+    if degradation.low_hz or degradation.high_hz:
+        signal = _filter(signal, rate, channel)
     if degradation.noise:
         noise = _filter(_noise(degradation.noise, len(signal), rate, load, random), rate, channel)
         speech = signal[np.repeat(active, rate // FRAME_RATE)[: len(signal)].nonzero()]

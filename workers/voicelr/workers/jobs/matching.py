@@ -1,6 +1,5 @@
 """Measuring each side's conditions against a population. Only audio is looked at, never a side's speaker labels."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import cycle, islice
@@ -11,7 +10,6 @@ from voicelr.core.audio.estimation import PROBES, codecs_of
 from voicelr.core.audio.speech import Band, Quality
 from voicelr.core.errors import InvalidError, RefusedError
 from voicelr.core.matching import Simulation, StatedSides
-from voicelr.core.recipe import Recipe
 from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards
@@ -23,10 +21,10 @@ from voicelr.workers.steps.step import fingerprint
 _POPULATION_SAMPLE, _SIDE_SAMPLE, _PROBES_A_STEP = 96, 24, 60
 
 
-def check_audio(recipe: Recipe, members: Sequence[Member]) -> None:
-    if recipe.is_matched and (table := next((each for each in members if each.sources[0].table), None)):
+def check_audio(members: Sequence[Member]) -> None:
+    if table := next((each for each in members if each.sources[0].table), None):
         raise InvalidError(
-            f"{table.name} is a table of measurements, and this recipe matches the conditions of audio. "
+            f"{table.name} is a table of measurements, and only audio has conditions to match. "
             "For tables, use `voicelr validate --system table-mvkd` or `table-gmm`."
         )
 
@@ -35,8 +33,7 @@ class Matcher:
     def __init__(self, run: Run, population: Population) -> None:
         self._run = run
         usable = [(member, found.extent) for member, found in zip(*population, strict=True) if found.extent]
-        counts = Counter(extent.band for _, extent in usable)
-        self.band = Band.TELEPHONE if counts[Band.TELEPHONE] > counts[Band.WIDE] else Band.WIDE
+        self.band = population.usual_band()
         sources = [member.sources[0] for member, extent in usable if extent.band is self.band]
         if not sources:
             raise RefusedError("No population recording can be used to measure the conditions.", "NO_POPULATION")

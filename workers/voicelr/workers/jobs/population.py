@@ -27,13 +27,12 @@ class Population(NamedTuple):
         """The narrowest of the two sides' bands, the recipe's, and that of most of the population. Tables have none."""
         if not (known.band and questioned.band):
             return None
+        bands = (known.band, questioned.band, recipe.speech.band, self.usual_band())
+        return Band.TELEPHONE if Band.TELEPHONE in bands else Band.WIDE
+
+    def usual_band(self) -> Band:
         counts = Counter(finding.extent.band for finding in self.findings if finding.extent)
-        narrow = counts[Band.TELEPHONE] > counts[Band.WIDE]
-        return (
-            Band.TELEPHONE
-            if narrow or Band.TELEPHONE in (known.band, questioned.band, recipe.speech.band)
-            else Band.WIDE
-        )
+        return Band.TELEPHONE if counts[Band.TELEPHONE] > counts[Band.WIDE] else Band.WIDE
 
     def trainees(self, recipe: Recipe) -> tuple[list[Trainee], list[Skipped]]:
         trainees, skipped = [], []

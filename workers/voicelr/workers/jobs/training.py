@@ -45,7 +45,7 @@ def train(
     """With a simulation, each part that asks for matching is trained on the population made to resemble it."""
     # Sorted, so that neither the order of a manifest's rows nor the names of its files changes the model.
     trainees = sorted(trainees, key=lambda each: (each.member.speaker, fingerprint(each.clip)))
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(each.member.speaker for each in trainees))}
+    numbers = speaker_numbers(trainees)
     parts, skipped, notes = [], [], []
     for name, part in recipe.parts.items():
         population, enrolment = _matched(trainees, part, simulation)
@@ -70,6 +70,16 @@ def train(
     return Trained(Scorer(band, tuple(parts)), skipped, notes)
 
 
+def speaker_numbers(trainees: Sequence[Trainee]) -> dict[str, int]:
+    """The number by which a method knows each speaker."""
+    return {name: number for number, name in enumerate(sorted({each.member.speaker for each in trainees}))}
+
+
+def variant_of(clip: Clip) -> int:
+    """Which simulation a recording gets. It depends on nothing else, so a changed population reuses the rest."""
+    return int(fingerprint(clip), 16) % VARIANTS
+
+
 def _matched(
     trainees: Sequence[Trainee], part: Part, simulation: Simulation | None
 ) -> tuple[Sequence[Trainee], tuple[Chain, ...]]:
@@ -78,7 +88,7 @@ def _matched(
     versions = [
         Trainee(member, clip.degraded(steps), side)
         for member, clip, _ in trainees
-        for steps, side in simulation.training(part.matching, int(fingerprint(clip), 16) % VARIANTS).items()
+        for steps, side in simulation.training(part.matching, variant_of(clip)).items()
     ]
     return versions, simulation.enrolment(part.matching)
 

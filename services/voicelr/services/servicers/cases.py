@@ -1,0 +1,11 @@
+import grpc
+
+from voicelr.api.v1.case_pb2 import CreateCaseRequest
+from voicelr.api.v1.case_pb2_grpc import CaseServiceServicer
+from voicelr.api.v1.operation_pb2 import Operation
+from voicelr.services.backend import Servicer
+
+
+class Cases(Servicer, CaseServiceServicer):
+    def CreateCase(self, request: CreateCaseRequest, context: grpc.ServicerContext) -> Operation:
+        return self._backend.runner.check(request) if request.validate_only else self._backend.runner.start(request)
