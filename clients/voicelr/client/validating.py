@@ -8,6 +8,13 @@ from voicelr.client.connection import Connection
 from voicelr.client.inputs import Inputs, Location, Manifests, recipe_text
 from voicelr.client.neural import resolve_model
 from voicelr.client.transfer import check_writable, download
+from voicelr.core.errors import unknown
+
+_PROTOCOLS = {
+    "cross-validation": pb.PROTOCOL_CROSS_VALIDATION,
+    "split": pb.PROTOCOL_SPLIT,
+    "leave-two-out": pb.PROTOCOL_LEAVE_TWO_OUT,
+}
 
 
 def validate(
@@ -17,11 +24,16 @@ def validate(
     known: Manifests = (),
     questioned: Manifests = (),
     corpus: Manifests = (),
+    development_known: Manifests = (),
+    development_questioned: Manifests = (),
     system: Location | None = None,
     model: Location | None = None,
     within: str | Sequence[str] = (),
     where: str | Sequence[str] = (),
     pool_known: bool = False,
+    protocol: str = "",
+    within_session: bool = False,
+    choose_coefficients: bool = False,
     name: str = "",
     out: Location | None = None,
 ) -> pb.Validation:
@@ -30,8 +42,13 @@ def validate(
     `corpus` stands in for those three, and is split by speaker. `within` names labels in which paired recordings agree.
     `where` ("sex=F", "speaker!=12") keeps the relevant population. With `name`, each sound calibration is activated.
     `model` is a neural speaker model: an ONNX file, a folder or a Hugging Face id.
+    `protocol` is "cross-validation", "split" or "leave-two-out". Development manifests imply the split.
+    `within_session` allows same-speaker trials from one session, which is optimistic and activates nothing.
+    `choose_coefficients` picks those of token-lpc parts on the split's development speakers.
     `out` is a folder for trials.csv, metrics.json, report.html and the plots.
     """
+    if protocol and protocol not in _PROTOCOLS:
+        raise unknown("protocol", protocol, _PROTOCOLS)
     inputs = Inputs(self)
     request = pb.CreateValidationRequest(
         recipe=recipe_text(system),
@@ -43,6 +60,11 @@ def validate(
         within=[within] if isinstance(within, str) else within,
         where=[where] if isinstance(where, str) else where,
         pool_known=pool_known,
+        protocol=_PROTOCOLS.get(protocol),
+        development_known=inputs.manifest(development_known),
+        development_questioned=inputs.manifest(development_questioned),
+        within_session=within_session,
+        choose_coefficients=choose_coefficients,
         alias=name,
     )
     if out is not None:

@@ -30,6 +30,7 @@ class Calibrations:
         self.records = Records(workspace.store, "calibrations", pb.Calibration)
         self.labels = Events(workspace.store, "labels", pb.LabelTrialsRequest)
         self._events = Events(workspace.store, "activations", pb.Calibration)
+        self._declined = Events(workspace.store, "declined", pb.Calibration)
         self._workspace = workspace
 
     def describe(self, calibrated: Calibrated) -> pb.Calibration:
@@ -72,6 +73,10 @@ class Calibrations:
             self._events.append(alias, calibration, request_id)
         return calibration
 
+    def decline(self, calibration: pb.Calibration, alias: str) -> None:
+        """Remember why a calibration was not activated, for whoever asks for that name."""
+        self._declined.append(alias_of(alias), pb.Calibration(shortfall=calibration.shortfall))
+
     def roll_back(self, alias: str, conditions: str, request_id: str) -> pb.Calibration:
         alias = alias_of(alias)
         active = self.active(alias, conditions)
@@ -86,6 +91,10 @@ class Calibrations:
     def active(self, alias: str, conditions: str = "") -> list[pb.Calibration]:
         """The calibrations in use under a name, oldest first. `conditions`, if given, must be those of one of them."""
         active = _in_use(self._activations(alias_of(alias)))
+        if not active and (declined := self._declined.history(alias_of(alias))):
+            raise NotFoundError(
+                f"No calibration is active under the name '{alias}'. {declined[-1].shortfall}", "NO_CALIBRATION"
+            )
         if not active:
             names = ", ".join(self.aliases()) or "none"
             raise NotFoundError(

@@ -8,7 +8,10 @@ from voicelr.core.audio.degradation import Degradation
 
 
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):
-    """An uploaded file, the part of it that is selected, and what is simulated on that part. It holds no names."""
+    """An uploaded file, the part of it that is selected, and what is simulated on that part. It holds no names.
+
+    `half` is 1 or 2 for that half of the selection. An `upsampled` source comes down to 8 kHz and goes up again.
+    """
 
     file: str
     channel: int = 0
@@ -17,7 +20,9 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     annotation: str = ""
     table: bool = False
+    half: int = 0
     degradations: tuple[Degradation, ...] = ()
+    upsampled: bool = False
 
     @property
     def is_selection(self) -> bool:

@@ -10,6 +10,8 @@ from voicelr.client.cli.output import as_dict, print_json, print_validation, say
 
 Paths = list[str] | None
 
+_PANEL = "Other protocols"
+
 
 def validate(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for trials.csv, metrics.json and report.html.")],
@@ -27,6 +29,32 @@ def validate(
         bool, Option("--pool-known", help="Enrol each speaker from all their known recordings.")
     ] = False,
     name: Annotated[str, Option(help="Activate the calibrations under this name, for compare and batch.")] = "",
+    protocol: Annotated[
+        str,
+        Option(metavar="NAME", help="cross-validation (the default), split or leave-two-out.", rich_help_panel=_PANEL),
+    ] = "",
+    development_known: Annotated[
+        Paths, Option(metavar="CSV", help="The known side of the trials that calibrate.", rich_help_panel=_PANEL)
+    ] = None,
+    development_questioned: Annotated[
+        Paths, Option(metavar="CSV", help="Their questioned side.", rich_help_panel=_PANEL)
+    ] = None,
+    within_session: Annotated[
+        bool,
+        Option(
+            "--within-session",
+            help="Halve a speaker's only session. Optimistic, so nothing is activated.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = False,
+    choose_coefficients: Annotated[
+        bool,
+        Option(
+            "--choose-coefficients",
+            help="Choose those of token-lpc parts on the development speakers.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = False,
     json: o.Json = False,
     server: o.Server = "",
 ) -> None:
@@ -45,11 +73,17 @@ def validate(
             within=within or (),
             where=where or (),
             pool_known=pool_known,
+            protocol=protocol,
+            development_known=development_known or (),
+            development_questioned=development_questioned or (),
+            within_session=within_session,
+            choose_coefficients=choose_coefficients,
             name=name,
             out=out,
         )
     if json:
         document = as_dict(validation)
         return print_json(document.get("measures", {}) | document)
+    say(validation.protocol)
     print_validation(validation)
     return say(f"Report: {out / 'report.html'}")

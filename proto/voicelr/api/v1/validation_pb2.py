@@ -29,7 +29,7 @@ from voicelr.api.v1 import measures_pb2 as voicelr_dot_api_dot_v1_dot_measures__
 from voicelr.api.v1 import operation_pb2 as voicelr_dot_api_dot_v1_dot_operation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fvoicelr/api/v1/validation.proto\x12\x0evoicelr.api.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a voicelr/api/v1/calibration.proto\x1a\x1bvoicelr/api/v1/corpus.proto\x1a\x1dvoicelr/api/v1/measures.proto\x1a\x1evoicelr/api/v1/operation.proto\"\x8f\x03\n\nValidation\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06system\x18\x03 \x01(\t\x12*\n\x08measures\x18\x04 \x01(\x0b\x32\x18.voicelr.api.v1.Measures\x12\x31\n\x0c\x63\x61librations\x18\x05 \x03(\x0b\x32\x1b.voicelr.api.v1.Calibration\x12\x17\n\x0funscored_trials\x18\x06 \x01(\x05\x12\x1a\n\x12same_session_pairs\x18\x07 \x01(\x05\x12(\n\x07skipped\x18\x08 \x03(\x0b\x32\x17.voicelr.api.v1.Skipped\x12\x10\n\x08warnings\x18\t \x03(\t\x12\x34\n\x05\x66iles\x18\n \x03(\x0b\x32%.voicelr.api.v1.Validation.FilesEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x07Skipped\x12\x11\n\trecording\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\xdb\x02\n\x17\x43reateValidationRequest\x12\x0e\n\x06recipe\x18\x01 \x01(\t\x12\x14\n\x0cmodel_sha256\x18\x02 \x01(\t\x12,\n\npopulation\x18\x03 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12\'\n\x05known\x18\x04 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12,\n\nquestioned\x18\x05 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12(\n\x06\x63orpus\x18\x06 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12\x0e\n\x06within\x18\x07 \x03(\t\x12\r\n\x05where\x18\x08 \x03(\t\x12\x12\n\npool_known\x18\t \x01(\x08\x12\r\n\x05\x61lias\x18\n \x01(\t\x12\x12\n\nrequest_id\x18\x0b \x01(\t\x12\x15\n\rvalidate_only\x18\x0c \x01(\x08\"$\n\x14GetValidationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"O\n\x16ListValidationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x03 \x01(\t\"c\n\x17ListValidationsResponse\x12/\n\x0bvalidations\x18\x01 \x03(\x0b\x32\x1a.voicelr.api.v1.Validation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xa2\x02\n\x11ValidationService\x12V\n\x10\x43reateValidation\x12\'.voicelr.api.v1.CreateValidationRequest\x1a\x19.voicelr.api.v1.Operation\x12Q\n\rGetValidation\x12$.voicelr.api.v1.GetValidationRequest\x1a\x1a.voicelr.api.v1.Validation\x12\x62\n\x0fListValidations\x12&.voicelr.api.v1.ListValidationsRequest\x1a\'.voicelr.api.v1.ListValidationsResponseB,\n\x0evoicelr.api.v1P\x01Z\x18voicelr/api/v1;voicelrv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fvoicelr/api/v1/validation.proto\x12\x0evoicelr.api.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a voicelr/api/v1/calibration.proto\x1a\x1bvoicelr/api/v1/corpus.proto\x1a\x1dvoicelr/api/v1/measures.proto\x1a\x1evoicelr/api/v1/operation.proto\"\xa1\x03\n\nValidation\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06system\x18\x03 \x01(\t\x12*\n\x08measures\x18\x04 \x01(\x0b\x32\x18.voicelr.api.v1.Measures\x12\x31\n\x0c\x63\x61librations\x18\x05 \x03(\x0b\x32\x1b.voicelr.api.v1.Calibration\x12\x17\n\x0funscored_trials\x18\x06 \x01(\x05\x12\x1a\n\x12same_session_pairs\x18\x07 \x01(\x05\x12(\n\x07skipped\x18\x08 \x03(\x0b\x32\x17.voicelr.api.v1.Skipped\x12\x10\n\x08warnings\x18\t \x03(\t\x12\x34\n\x05\x66iles\x18\n \x03(\x0b\x32%.voicelr.api.v1.Validation.FilesEntry\x12\x10\n\x08protocol\x18\x0b \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x07Skipped\x12\x11\n\trecording\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\xab\x04\n\x17\x43reateValidationRequest\x12\x0e\n\x06recipe\x18\x01 \x01(\t\x12\x14\n\x0cmodel_sha256\x18\x02 \x01(\t\x12,\n\npopulation\x18\x03 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12\'\n\x05known\x18\x04 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12,\n\nquestioned\x18\x05 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12(\n\x06\x63orpus\x18\x06 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12\x0e\n\x06within\x18\x07 \x03(\t\x12\r\n\x05where\x18\x08 \x03(\t\x12\x12\n\npool_known\x18\t \x01(\x08\x12\r\n\x05\x61lias\x18\n \x01(\t\x12\x12\n\nrequest_id\x18\x0b \x01(\t\x12\x15\n\rvalidate_only\x18\x0c \x01(\x08\x12*\n\x08protocol\x18\x14 \x01(\x0e\x32\x18.voicelr.api.v1.Protocol\x12\x33\n\x11\x64\x65velopment_known\x18\x15 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12\x38\n\x16\x64\x65velopment_questioned\x18\x16 \x01(\x0b\x32\x18.voicelr.api.v1.Manifest\x12\x16\n\x0ewithin_session\x18\x17 \x01(\x08\x12\x1b\n\x13\x63hoose_coefficients\x18\x18 \x01(\x08\"$\n\x14GetValidationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"O\n\x16ListValidationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x03 \x01(\t\"c\n\x17ListValidationsResponse\x12/\n\x0bvalidations\x18\x01 \x03(\x0b\x32\x1a.voicelr.api.v1.Validation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*s\n\x08Protocol\x12\x18\n\x14PROTOCOL_UNSPECIFIED\x10\x00\x12\x1d\n\x19PROTOCOL_CROSS_VALIDATION\x10\x01\x12\x12\n\x0ePROTOCOL_SPLIT\x10\x02\x12\x1a\n\x16PROTOCOL_LEAVE_TWO_OUT\x10\x03\x32\xa2\x02\n\x11ValidationService\x12V\n\x10\x43reateValidation\x12\'.voicelr.api.v1.CreateValidationRequest\x1a\x19.voicelr.api.v1.Operation\x12Q\n\rGetValidation\x12$.voicelr.api.v1.GetValidationRequest\x1a\x1a.voicelr.api.v1.Validation\x12\x62\n\x0fListValidations\x12&.voicelr.api.v1.ListValidationsRequest\x1a\'.voicelr.api.v1.ListValidationsResponseB,\n\x0evoicelr.api.v1P\x01Z\x18voicelr/api/v1;voicelrv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,20 +39,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\016voicelr.api.v1P\001Z\030voicelr/api/v1;voicelrv1'
   _globals['_VALIDATION_FILESENTRY']._loaded_options = None
   _globals['_VALIDATION_FILESENTRY']._serialized_options = b'8\001'
+  _globals['_PROTOCOL']._serialized_start=1454
+  _globals['_PROTOCOL']._serialized_end=1569
   _globals['_VALIDATION']._serialized_start=211
-  _globals['_VALIDATION']._serialized_end=610
-  _globals['_VALIDATION_FILESENTRY']._serialized_start=566
-  _globals['_VALIDATION_FILESENTRY']._serialized_end=610
-  _globals['_SKIPPED']._serialized_start=612
-  _globals['_SKIPPED']._serialized_end=656
-  _globals['_CREATEVALIDATIONREQUEST']._serialized_start=659
-  _globals['_CREATEVALIDATIONREQUEST']._serialized_end=1006
-  _globals['_GETVALIDATIONREQUEST']._serialized_start=1008
-  _globals['_GETVALIDATIONREQUEST']._serialized_end=1044
-  _globals['_LISTVALIDATIONSREQUEST']._serialized_start=1046
-  _globals['_LISTVALIDATIONSREQUEST']._serialized_end=1125
-  _globals['_LISTVALIDATIONSRESPONSE']._serialized_start=1127
-  _globals['_LISTVALIDATIONSRESPONSE']._serialized_end=1226
-  _globals['_VALIDATIONSERVICE']._serialized_start=1229
-  _globals['_VALIDATIONSERVICE']._serialized_end=1519
+  _globals['_VALIDATION']._serialized_end=628
+  _globals['_VALIDATION_FILESENTRY']._serialized_start=584
+  _globals['_VALIDATION_FILESENTRY']._serialized_end=628
+  _globals['_SKIPPED']._serialized_start=630
+  _globals['_SKIPPED']._serialized_end=674
+  _globals['_CREATEVALIDATIONREQUEST']._serialized_start=677
+  _globals['_CREATEVALIDATIONREQUEST']._serialized_end=1232
+  _globals['_GETVALIDATIONREQUEST']._serialized_start=1234
+  _globals['_GETVALIDATIONREQUEST']._serialized_end=1270
+  _globals['_LISTVALIDATIONSREQUEST']._serialized_start=1272
+  _globals['_LISTVALIDATIONSREQUEST']._serialized_end=1351
+  _globals['_LISTVALIDATIONSRESPONSE']._serialized_start=1353
+  _globals['_LISTVALIDATIONSRESPONSE']._serialized_end=1452
+  _globals['_VALIDATIONSERVICE']._serialized_start=1572
+  _globals['_VALIDATIONSERVICE']._serialized_end=1862
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from voicelr.api.v1 import calibration_pb2 as _calibration_pb2
 from voicelr.api.v1 import corpus_pb2 as _corpus_pb2
 from voicelr.api.v1 import measures_pb2 as _measures_pb2
@@ -21,6 +22,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Protocol:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ProtocolEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Protocol.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PROTOCOL_UNSPECIFIED: _Protocol.ValueType  # 0
+    """The split if there are development manifests, and otherwise cross-validation."""
+    PROTOCOL_CROSS_VALIDATION: _Protocol.ValueType  # 1
+    """Each trial is calibrated without either of its speakers."""
+    PROTOCOL_SPLIT: _Protocol.ValueType  # 2
+    """Development speakers calibrate, and test speakers are measured."""
+    PROTOCOL_LEAVE_TWO_OUT: _Protocol.ValueType  # 3
+    """For MVKD on a small set: each trial's background is all speakers but its two. Never activated."""
+
+class Protocol(_Protocol, metaclass=_ProtocolEnumTypeWrapper):
+    """How the speakers who train, calibrate and test a system are kept apart."""
+
+PROTOCOL_UNSPECIFIED: Protocol.ValueType  # 0
+"""The split if there are development manifests, and otherwise cross-validation."""
+PROTOCOL_CROSS_VALIDATION: Protocol.ValueType  # 1
+"""Each trial is calibrated without either of its speakers."""
+PROTOCOL_SPLIT: Protocol.ValueType  # 2
+"""Development speakers calibrate, and test speakers are measured."""
+PROTOCOL_LEAVE_TWO_OUT: Protocol.ValueType  # 3
+"""For MVKD on a small set: each trial's background is all speakers but its two. Never activated."""
+Global___Protocol: _TypeAlias = Protocol  # noqa: Y015
 
 @_typing.final
 class Validation(_message.Message):
@@ -58,6 +87,7 @@ class Validation(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
+    PROTOCOL_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """validations/{id}, where the id is a hash of its content."""
     system: _builtins.str
@@ -66,6 +96,8 @@ class Validation(_message.Message):
     """The trials that keep their row but have no LR."""
     same_session_pairs: _builtins.int
     """The same-speaker pairs that were left out because both sides come from one session."""
+    protocol: _builtins.str
+    """How the speakers were kept apart, in words, and what was chosen on development speakers."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was first made."""
@@ -103,10 +135,11 @@ class Validation(_message.Message):
         skipped: _abc.Iterable[Global___Skipped] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        protocol: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "measures", b"measures"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibrations", b"calibrations", "create_time", b"create_time", "files", b"files", "measures", b"measures", "name", b"name", "same_session_pairs", b"same_session_pairs", "skipped", b"skipped", "system", b"system", "unscored_trials", b"unscored_trials", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibrations", b"calibrations", "create_time", b"create_time", "files", b"files", "measures", b"measures", "name", b"name", "protocol", b"protocol", "same_session_pairs", b"same_session_pairs", "skipped", b"skipped", "system", b"system", "unscored_trials", b"unscored_trials", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -156,6 +189,11 @@ class CreateValidationRequest(_message.Message):
     ALIAS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    PROTOCOL_FIELD_NUMBER: _builtins.int
+    DEVELOPMENT_KNOWN_FIELD_NUMBER: _builtins.int
+    DEVELOPMENT_QUESTIONED_FIELD_NUMBER: _builtins.int
+    WITHIN_SESSION_FIELD_NUMBER: _builtins.int
+    CHOOSE_COEFFICIENTS_FIELD_NUMBER: _builtins.int
     recipe: _builtins.str
     """The recipe, as TOML. `preset = "gmm-ubm"` is a whole recipe. If empty, the default preset."""
     model_sha256: _builtins.str
@@ -168,6 +206,12 @@ class CreateValidationRequest(_message.Message):
     """Any unique text. A retry with the same id returns the same operation."""
     validate_only: _builtins.bool
     """Only check the recipe and the manifests, which needs no uploads. No job starts; the operation's error lists every problem."""
+    protocol: Global___Protocol.ValueType
+    """How the speakers are kept apart."""
+    within_session: _builtins.bool
+    """Whether same-speaker trials may come from one session. That is optimistic, so nothing is activated."""
+    choose_coefficients: _builtins.bool
+    """Whether the coefficients of token-lpc parts are chosen on the split's development speakers."""
     @_builtins.property
     def population(self) -> _corpus_pb2.Manifest:
         """The recordings that train the system."""
@@ -192,6 +236,14 @@ class CreateValidationRequest(_message.Message):
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Terms LABEL=VALUE or LABEL!=VALUE that every recording used must meet: the relevant population."""
 
+    @_builtins.property
+    def development_known(self) -> _corpus_pb2.Manifest:
+        """The known side of the split's development trials. Without it, half of the test speakers are set aside for them."""
+
+    @_builtins.property
+    def development_questioned(self) -> _corpus_pb2.Manifest:
+        """The questioned side of the development trials."""
+
     def __init__(
         self,
         *,
@@ -207,10 +259,15 @@ class CreateValidationRequest(_message.Message):
         alias: _builtins.str = ...,
         request_id: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        protocol: Global___Protocol.ValueType = ...,
+        development_known: _corpus_pb2.Manifest | None = ...,
+        development_questioned: _corpus_pb2.Manifest | None = ...,
+        within_session: _builtins.bool = ...,
+        choose_coefficients: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "known", b"known", "population", b"population", "questioned", b"questioned"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "development_known", b"development_known", "development_questioned", b"development_questioned", "known", b"known", "population", b"population", "questioned", b"questioned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "corpus", b"corpus", "known", b"known", "model_sha256", b"model_sha256", "pool_known", b"pool_known", "population", b"population", "questioned", b"questioned", "recipe", b"recipe", "request_id", b"request_id", "validate_only", b"validate_only", "where", b"where", "within", b"within"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "choose_coefficients", b"choose_coefficients", "corpus", b"corpus", "development_known", b"development_known", "development_questioned", b"development_questioned", "known", b"known", "model_sha256", b"model_sha256", "pool_known", b"pool_known", "population", b"population", "protocol", b"protocol", "questioned", b"questioned", "recipe", b"recipe", "request_id", b"request_id", "validate_only", b"validate_only", "where", b"where", "within", b"within", "within_session", b"within_session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,9 @@ from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards
 from voicelr.workers.scorer import Scorer
 from voicelr.workers.sources import Clip, Member, clips
+from voicelr.workers.steps.leaving_out import ScoreLeavingOut
 from voicelr.workers.steps.scoring import PACK_SIZE, Enrol, Pack, Score
+from voicelr.workers.steps.step import Step, fingerprint
 from voicelr.workers.steps.survey import Finding
 
 MAX_TRIALS = 20_000_000
@@ -52,11 +55,17 @@ def check_size(design: Design) -> None:
 def pair_up(design: Design, known: Sequence[Finding], questioned: Sequence[Finding]) -> Pairing:
     def occasions(member: Member, finding: Finding) -> list[tuple[str, str, str]]:
         """Two sides of one speaker are from one session if they share its name, a file or a signal."""
+        if design.within_session:
+            signals = set(finding.marks).difference(source.file for source in member.sources)
+            return [(member.speaker, "mark", mark) for mark in (*signals, *map(fingerprint, member.sources))]
         return [(member.speaker, "session", session) for session in member.sessions] + [
             (member.speaker, "mark", mark) for mark in finding.marks
         ]
 
-    groups = _numbered(tuple(map(member.label, design.within)) for member in (*design.known, *design.questioned))
+    groups = _numbered(
+        (member.speaker in design.development, *map(member.label, design.within))
+        for member in (*design.known, *design.questioned)
+    )
     paired = groups[: len(known), None] == groups[len(known) :]
     before, seen = int(paired.sum()), defaultdict(list)
     for row, sides in enumerate(zip(design.known, known, strict=True)):
@@ -84,12 +93,18 @@ def group(members: Sequence[Member], findings: Sequence[Finding], most_s: float)
     return groups
 
 
-def score(run: Run, scorer: Scorer, known: Group, questioned: Group) -> Scored:
+def score(run: Run, scorer: Scorer, known: Group, questioned: Group, left_out: Sequence[list[int]] = ()) -> Scored:
+    """`left_out` has, for each side, the number of each member's speaker in a background that must do without them."""
     rows = [Enrol(scorer, "known", shard) for shard in shards(known.clips, PACK_SIZE["known"])]
     columns = [Enrol(scorer, "questioned", shard) for shard in shards(questioned.clips, PACK_SIZE["questioned"])]
     run.map([*rows, *columns])
     keys = [column.key for column in columns]
-    blocks = shards(run.gather([Score(scorer, row.key, key) for row in rows for key in keys]), len(keys))
+    steps: list[Step[Floats]] = [Score(scorer, row.key, key) for row in rows for key in keys]
+    if left_out:
+        speakers = product(shards(left_out[0], PACK_SIZE["known"]), shards(left_out[1], PACK_SIZE["questioned"]))
+        packs = zip(product(rows, keys), speakers, strict=True)
+        steps = [ScoreLeavingOut(scorer, row.key, key, numbers) for (row, key), numbers in packs]
+    blocks = shards(run.gather(steps), len(keys))
     remarks = [[_remarks(run.get(step)) for step in side] for side in (rows, columns)]
     return Scored(
         np.concatenate([np.concatenate(row, axis=1) for row in blocks]),

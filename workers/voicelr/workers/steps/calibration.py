@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import msgspec
 
-from voicelr.core.calibration.calibrator import Calibrator, calibrate
+from voicelr.core.calibration.calibrator import Calibrator, calibrate, calibrate_split
 from voicelr.core.calibration.trials import Ratios, Trials
 from voicelr.core.evaluation.measures import Measures, evaluate
 from voicelr.workers.steps.step import Step
@@ -17,13 +17,17 @@ class Fitted(msgspec.Struct, frozen=True):
 
 
 class Calibrate(Step[Fitted], frozen=True):
-    """`trials` is the key of held Trials."""
+    """The keys of held Trials. With `development` trials, those make the fit; without, `trials` are cross-validated."""
 
     trials: str
+    development: str = ""
     doing: ClassVar[str] = "Calibrating"
 
     def compute(self, workspace: Workspace) -> Fitted:
-        return Fitted(*calibrate(workspace.load(self.trials, Trials)))
+        trials = workspace.load(self.trials, Trials)
+        if self.development:
+            return Fitted(*calibrate_split(workspace.load(self.development, Trials), trials))
+        return Fitted(*calibrate(trials))
 
 
 class Evaluate(Step[Measures | None], frozen=True):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import msgspec
+import numpy as np
 
 from voicelr.core.arrays import Frames
 from voicelr.core.audio.annotation import Tier, remap
@@ -40,7 +41,11 @@ class Extract(Step[Features], frozen=True):
 
     def compute(self, workspace: Workspace) -> Features:
         material = _Material(workspace, self.clip, self.band)
-        return Features(self.front_end.extract(material), material.notes)
+        frames, source = self.front_end.extract(material), self.clip.source
+        if source.table and source.half:
+            # Vectors are halved, not rows, so that each half has every segment however the table is sorted.
+            frames = np.array_split(frames, 2)[source.half - 1]
+        return Features(frames, material.notes)
 
 
 class Screen(Step[list[str]], frozen=True):

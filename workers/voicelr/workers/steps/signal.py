@@ -13,6 +13,7 @@ from voicelr.core.audio.annotation import Ranges, Tier, read_annotation, select
 from voicelr.core.audio.decoding import decoder
 from voicelr.core.audio.degradation import Load, degrade
 from voicelr.core.audio.excerpt import excerpt
+from voicelr.core.audio.halves import half_of
 from voicelr.core.audio.measure import CHUNK_S, Measurement, measure, measure_samples
 from voicelr.core.audio.speech import Band, Speech
 from voicelr.core.errors import UnusableError
@@ -59,7 +60,8 @@ class Measure(Step[Measured], frozen=True):
 
     @classmethod
     def of(cls, source: Source) -> "Measure":
-        """An annotation bears on the signal only where it selects."""
+        """An annotation bears on the signal only where it selects, and upsampling comes later."""
+        source = msgspec.structs.replace(source, upsampled=False)
         return cls(source if source.tier or source.labels else msgspec.structs.replace(source, annotation=""))
 
     def folder(self) -> str:
@@ -87,6 +89,9 @@ class Measure(Step[Measured], frozen=True):
                 keep(samples[start : start + CHUNK_S * rate])
         else:
             ranges = select(tiers_of(workspace, source), source.tier, source.labels, source.ranges)
+            if source.half:
+                whole = workspace.get(Measure(msgspec.structs.replace(source, half=0)))
+                ranges = half_of(ranges, whole.measurement.active, source.half)
             with workspace.files.open(source.file) as file:
                 measurement = measure(file, keep, source.channel, ranges)
         return Measured(measurement, chunks, digest.hexdigest()[:32], ranges)
@@ -155,6 +160,9 @@ def speech_of(workspace: Workspace, clip: Clip, band: Band | None = None) -> Spe
     step = Measure.of(clip.source)
     measured = workspace.get(step)
     chunks = (workspace.get(Chunk(step, index)).samples() for index in range(measured.chunks))
+    if clip.source.upsampled and band is Band.WIDE:
+        low = excerpt(chunks, measured.measurement, Band.TELEPHONE, clip.limit or math.inf)
+        return Speech(soxr.resample(low.samples, low.band.rate, band.rate), band, low.active)
     return excerpt(chunks, measured.measurement, band or measured.measurement.quality.band, clip.limit or math.inf)
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import msgspec
 
+from voicelr.core.audio.speech import Band
 from voicelr.core.calibration.coverage import Extent, pool
 from voicelr.core.errors import UnusableError
 from voicelr.workers.sources import Source
@@ -46,13 +47,13 @@ class Survey(Step[list[Finding]], frozen=True):
 def examine(workspace: Workspace, source: Source) -> Finding:
     try:
         if source.table:
-            tokens = float(len(rows_of(workspace, source)))
+            tokens = len(rows_of(workspace, source)) / (2 if source.half else 1)
             return Finding((source.file,), Extent(None, tokens), (tokens,))
         measured = workspace.get(Measure.of(source))
     except UnusableError as error:
         return Finding((source.file,), problem=str(error), reason=error.reason)
     quality = measured.measurement.quality
-    extent = Extent(quality.band, quality.speech_s, quality.snr_db)
+    extent = Extent(Band.WIDE if source.upsampled else quality.band, quality.speech_s, quality.snr_db)
     return Finding((source.file, measured.digest), extent, (quality.speech_s,), quality.warnings)
 
 
