@@ -95,7 +95,7 @@ def recipe_of(table: Table, model: str = "") -> Recipe:
         raise InvalidError(f"A fusion sets {', '.join(single)} for each part, as in [parts.NAME.{next(iter(single))}].")
     if isinstance(table["parts"], dict):
         table["parts"] = dict(sorted(item for name, part in table["parts"].items() for item in _parts(name, part)))
-    _check_names(table, inspect.type_info(Recipe), "", extra=("preset", *Part.__struct_fields__))
+    check_names(table, inspect.type_info(Recipe), "", extra=("preset", *Part.__struct_fields__))
     try:
         return _with_model(msgspec.convert(table, Recipe), model)
     except msgspec.ValidationError as error:
@@ -151,18 +151,23 @@ def _parts(name: str, table: object) -> list[tuple[str, object]]:
     return [(name, part)]
 
 
-def _check_names(value: object, kind: inspect.Type, path: str, extra: tuple[str, ...] = ()) -> None:
+def check_names(value: object, kind: inspect.Type, path: str, extra: tuple[str, ...] = ()) -> None:
     """Refuse a misspelt key or choice with the list of valid ones, which msgspec's own errors lack."""
     where = f"[{path.rstrip('.').removeprefix('parts.main.')}]" if path else "the recipe"
-    if isinstance(kind, inspect.LiteralType) and value not in kind.values:
-        raise unknown(f"{where} value", str(value), map(str, kind.values))
+    choices = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    if isinstance(choices[0], inspect.LiteralType) and value not in choices[0].values:
+        raise unknown(f"{where} value", str(value), map(str, choices[0].values))
+    if isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
+        for item in value:
+            check_names(item, kind.item_type, path)
+    if isinstance(kind, inspect.EnumType) and value not in (valid := [each.value for each in kind.cls]):
+        raise unknown(f"{where} value", str(value), valid)
     if not isinstance(value, dict):
         return
     if isinstance(kind, inspect.DictType):
         for key, item in value.items():
-            _check_names(item, kind.value_type, f"{path}{key}.")
+            check_names(item, kind.value_type, f"{path}{key}.")
         return
-    choices = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
     structs = {choice.tag: choice for choice in choices if isinstance(choice, inspect.StructType)}
     if not structs:
         return
@@ -172,6 +177,6 @@ def _check_names(value: object, kind: inspect.Type, path: str, extra: tuple[str,
     fields = {field.encode_name: field.type for field in struct.fields}
     for key, item in value.items():
         if key in fields:
-            _check_names(item, fields[key], f"{path}{key}.")
+            check_names(item, fields[key], f"{path}{key}.")
         elif key != struct.tag_field:
             raise unknown(f"key of {where} named", key, [*fields, *extra])

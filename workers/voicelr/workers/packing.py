@@ -3,6 +3,7 @@
 import io
 import math
 import zipfile
+import zlib
 from collections import Counter, defaultdict
 from typing import Any, BinaryIO, NamedTuple
 
@@ -37,7 +38,8 @@ def pack(value: object) -> bytes:
         sizes[dtype] += array.size
         return dtype, sizes[dtype] - array.size, array.shape
 
-    record = msgspec.json.encode({"format": FORMAT, "value": value}, enc_hook=place, order="deterministic")
+    plain = msgspec.to_builtins(value, enc_hook=place, str_keys=True, order="deterministic")
+    record = msgspec.json.encode({"format": FORMAT, "value": plain})
     members = {dtype: np.concatenate(arrays) for dtype, arrays in pools.items()}
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, record=np.frombuffer(record, np.uint8), **members)
@@ -46,27 +48,24 @@ def pack(value: object) -> bytes:
 
 def unpack(file: BinaryIO, kind: Any) -> Unpacked:
     """The value that `pack` wrote, as type `kind`, and the memory that it takes."""
-    try:
-        with np.load(file) as archive:
-            pools = dict(archive)
-        envelope = msgspec.json.decode(pools["record"].data, type=_Envelope)
-    except (
-        zipfile.BadZipFile,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        RuntimeError,
-        SyntaxError,
-        ValueError,
-    ) as error:
-        raise DamagedError("A stored object is damaged.") from error
-    if envelope.format != FORMAT:
-        raise RefusedError(f"The store holds format {envelope.format}, from a later release. Upgrade voicelr.")
+    content = file.read()
 
     def find(_: type, place: tuple[str, int, list[int]]) -> np.ndarray:
         dtype, start, shape = place
         array: np.ndarray = pools[dtype][start : start + math.prod(shape)].reshape(shape)
         return array
 
-    value = msgspec.json.decode(envelope.value, type=kind, dec_hook=find)
-    return Unpacked(value, sum(pool.nbytes for pool in pools.values()))
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            pools = {name.removesuffix(".npy"): _array(archive.read(name)) for name in archive.namelist()}
+        envelope = msgspec.json.decode(pools["record"].data, type=_Envelope)
+        if envelope.format != FORMAT:
+            raise RefusedError(f"The store holds format {envelope.format}, from a later release. Upgrade voicelr.")
+        return Unpacked(msgspec.json.decode(envelope.value, type=kind, dec_hook=find), len(content))
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
+        raise DamagedError("A stored object is damaged.") from error
+
+
+def _array(npy: bytes) -> np.ndarray:
+    array: np.ndarray = np.load(io.BytesIO(npy))
+    return array

@@ -1,0 +1,67 @@
+"""The whole path on real recordings."""
+
+import json
+
+import pytest
+
+from tests.manifests import read_rows
+from voicelr.client import RefusedError, VoicelrError
+
+
+@pytest.fixture(scope="module")
+def speech(shared):
+    return shared / "data" / "speech"
+
+
+@pytest.fixture(scope="module")
+def validate(client, speech):
+    def run(questioned="questioned.csv", system="gmm-ubm", **options):
+        population = [speech / "population.csv", speech / "crowd.csv"]
+        sides = {"known": speech / "known.csv", "questioned": speech / questioned}
+        return client.validate(population=population, **sides, system=system, within="sex", **options)
+
+    return run
+
+
+def test_gmm_ubm_meets_its_limit_on_studio_speech_and_refuses_a_call(client, validate, speech):
+    measures = validate(name="studio").measures
+    assert measures.trials == 3750
+    assert measures.cllr_unbounded <= 0.11
+    known = speech / "known" / "8842-304647.opus"
+    assert client.compare(known, speech / "questioned" / "8842-302201-1.opus", "studio").log10_lr > 1
+    with pytest.raises(RefusedError, match="telephone-band"):
+        client.compare(known, speech / "questioned-gsm" / "8842-302201-1.wav", "studio")
+
+
+def test_calls_bring_everything_down_to_the_telephone_band(validate):
+    (calibration,) = validate("questioned-gsm.csv").calibrations
+    assert (calibration.known.band, calibration.band, calibration.measures.trials) == ("wide", "telephone", 3750)
+    assert calibration.measures.cllr_unbounded < 0.86
+
+
+def test_every_format_has_its_expected_outcome(voicelr, client, validate, shared, speech, tmp_path):
+    """Two systems for recordings of 5 to 12 s, one for each band, since a name has one recipe."""
+    for band, questioned, seconds in (("wide", "questioned.csv", 5), ("telephone", "questioned-gsm.csv", 8)):
+        recipe = tmp_path / "short.toml"
+        recipe.write_text(f'preset = "gmm-ubm"\nspeech.questioned_s = {seconds}')
+        validate(questioned, recipe, name=band)
+    folder, known, lossless = shared / "data" / "formats", speech / "known" / "8842-304647.opus", set()
+    for row in read_rows(folder / "expected.csv"):
+        path, expected = folder / row["file"], row["expected"]
+        inspected = voicelr("inspect", path, "--json")
+        if not expected.startswith("read"):
+            with pytest.raises(VoicelrError) as refusal:
+                client.compare(known, path, "wide")
+            assert str(refusal.value).startswith(row["file"])
+            assert (inspected.returncode, inspected.stderr) == (1, f"Error: {refusal.value}\n")
+            continue
+        quality = json.loads(inspected.stdout)
+        assert (quality["band"] == "telephone", bool(quality["warnings"])) == (
+            "telephone" in expected,
+            "warning" in expected,
+        ), path
+        comparison = client.compare(known, path, quality["band"])
+        assert comparison.log10_lr > 0, path
+        if row["same_samples"] == "yes":
+            lossless.add(comparison.log10_lr_unbounded)
+    assert len(lossless) == 1
