@@ -1,5 +1,7 @@
 """Reports of simulated trials. `name` makes each text that a user could have written."""
 
+import html
+import re
 from functools import cache
 
 import numpy as np
@@ -179,3 +181,9 @@ def sweep_report(name=str):
         population_axis=name("population"),
         notes=(name("The scores are simulated."),),
     )
+
+
+def text_of(page):
+    """The words of a page's body, on one line."""
+    body = re.sub(r"</?(b|i|bdi|code)\b[^>]*>", "", page.decode().split("<body>")[1])
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())

@@ -11,7 +11,7 @@ from voicelr.core.calibration.regression import Regression
 from voicelr.core.calibration.trials import Ratios, Trials
 from voicelr.core.errors import RefusedError
 from voicelr.core.evaluation.measures import resampled_cllr
-from voicelr.core.evaluation.pairs import Pairs, percentile_interval
+from voicelr.core.evaluation.pairs import Pairs, measure_interval, percentile_interval
 
 FEWEST_SPEAKERS = 20
 _REFITS = 200
@@ -110,10 +110,9 @@ def calibrate(trials: Trials, optional: Collection[int] | None = None) -> tuple[
 
     `optional` names the columns that a trial may lack; by default, any. Each one doubles the number of fits.
     """
-    fits, ratios = [], _HeldOut(trials)
-    for fit, regression, rows in _fits(trials, optional):
-        fits.append(ratios.judge(fit, rows, regression.cross_validate()))
-    return Calibrator(tuple(fits)), ratios.ratios
+    held_out = _HeldOut(trials)
+    fits = [held_out.judge(fit, rows, regression.cross_validate()) for fit, regression, rows in _fits(trials, optional)]
+    return Calibrator(tuple(fits)), held_out.ratios
 
 
 def calibrate_split(
@@ -123,11 +122,11 @@ def calibrate_split(
     speakers = [np.union1d(trials.known_speaker, trials.questioned_speaker) for trials in (development, test)]
     if shared := len(np.intersect1d(speakers[0], speakers[1])):
         raise RefusedError(f"The development and test sets share {shared} of their speakers. Keep each in one set.")
-    fits, ratios = [], _HeldOut(test)
+    fits, held_out = [], _HeldOut(test)
     for fit, _, _ in _fits(development, optional):
         rows = _scored(test, fit.parts)
-        fits.append(ratios.judge(fit, rows, fit.ratios(test.scores[rows])))
-    return Calibrator(tuple(fits)), ratios.ratios
+        fits.append(held_out.judge(fit, rows, fit.ratios(test.scores[rows])))
+    return Calibrator(tuple(fits)), held_out.ratios
 
 
 class _HeldOut:
@@ -146,7 +145,7 @@ class _HeldOut:
         if pairs.has_both_classes:
             cllr = resampled_cllr(bounded, pairs, pairs.resample())
             # Rounded, so that ratios which are all 1 cannot pass by the last bit of a sum.
-            high, speakers = round(percentile_interval(cllr).high, 9), min(fit.speakers, int(pairs.same.sum()))
+            high, speakers = round(measure_interval(cllr).high, 9), min(fit.speakers, int(pairs.same.sum()))
             fit = msgspec.structs.replace(fit, cllr=float(cllr[0]), cllr_high=high, speakers=speakers)
         taken = np.isnan(self.ratios.log10_lr[index]) if fit.shortfall else ~self._settled[index]
         self.ratios.log10_lr[index[taken]] = bounded[taken]
@@ -167,8 +166,8 @@ def _fits(trials: Trials, optional: Collection[int] | None) -> Iterator[tuple[Fi
                 parts=parts,
                 weights=tuple(weights.tolist()),
                 offset=offset,
-                log10_lower=lower,
-                log10_upper=upper,
+                log10_lower=round(lower, 2),
+                log10_upper=round(upper, 2),
                 neutral=tuple(_neutral(offset, weights, regression.class_means).tolist()),
                 bootstrap=tuple((line.offset, *line.weights.tolist()) for line in regression.bootstrap(_REFITS)),
                 speakers=int(pairs.same.sum()),

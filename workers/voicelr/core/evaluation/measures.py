@@ -5,13 +5,14 @@ import numpy as np
 
 from voicelr.core.arrays import Floats, Mask
 from voicelr.core.calibration.trials import Ratios, Trials
-from voicelr.core.evaluation.pairs import Bounds, Pairs, percentile_interval
+from voicelr.core.evaluation.pairs import Bounds, Pairs, measure_interval
 from voicelr.core.evaluation.pav import discrimination
 from voicelr.core.evaluation.precision import COVERAGE, parametric_half_width, scatter
 
 __all__ = ["Bounds", "Measures", "cost", "evaluate", "is_misleading", "resampled_cllr"]
 
 _QUANTILE_CELLS = 2000
+_MOST = {"cllr_min": 1.0, "eer": 0.5, "pme_same_speaker": 1.0, "pme_different_speaker": 1.0}
 
 
 class Measures(msgspec.Struct, frozen=True):
@@ -54,7 +55,7 @@ def evaluate(trials: Trials, ratios: Ratios) -> Measures | None:
         "cllr": resampled_cllr(ratios.log10_lr[rated], pairs, draws),
         "cllr_unbounded": cllr_unbounded,
         "cllr_min": cllr_min,
-        "cllr_cal": cllr_unbounded - cllr_min,
+        "cllr_cal": np.maximum(cllr_unbounded - cllr_min, 0),
         "eer": eer,
         "mean_cllr": _pair_means(cost(means, pairs.same), pairs, draws).mean(axis=0),
         "pme_same_speaker": pme_same,
@@ -65,7 +66,11 @@ def evaluate(trials: Trials, ratios: Ratios) -> Measures | None:
         ),
         "credible_interval_nonparametric": _nonparametric_half_width(unbounded, pairs, draws),
     }
-    intervals = {name: percentile_interval(values) for name, values in samples.items() if np.isfinite(values[0])}
+    intervals = {
+        name: measure_interval(values, _MOST.get(name, np.inf))
+        for name, values in samples.items()
+        if np.isfinite(values[0])
+    }
     return Measures(
         trials=len(unbounded),
         same_speaker_trials=int(same_speaker.sum()),

@@ -69,6 +69,18 @@ def percentile_interval(samples: Floats) -> Bounds:
     return Bounds(float(min(low, samples[0])), float(max(high, samples[0])))
 
 
+def measure_interval(samples: Floats, most: float = np.inf) -> Bounds:
+    """For a measure that lies between 0 and `most`: the percentile interval, stretched to hold its own mirror image.
+
+    Resampling repeats the bias of a measure rather than undoing it: alone, percentiles miss Cllr-min half the time.
+    The upper end is mirrored on a square-root scale, since small costs and rates are skewed.
+    """
+    value, central = float(samples[0]), percentile_interval(samples)
+    low = min(central.low, 2 * value - central.high)
+    high = max(central.high, (2 * value**0.5 - central.low**0.5) ** 2)
+    return Bounds(min(max(low, 0.0), value), max(min(high, most), value))
+
+
 @kernel
 def _sums(first: Ints, second: Ints, cell: Ints, cells: int, values: Floats, draws: Floats) -> Floats:
     sums = np.zeros((cells, draws.shape[1]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from voicelr.core.arrays import Floats, Mask
 from voicelr.core.report.figure import DARK, FULL_PAGE, svg
-from voicelr.core.report.picture import Picture
+from voicelr.core.report.picture import SHADES, Picture
 from voicelr.core.report.plots import CLASSES, central_range, mark_case
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def recording_plot(picture: Picture) -> bytes:
         axes.stairs(bar, edges, baseline=1.03 * top, fill=True, color=DARK, lw=0)
         extent = (0, picture.duration_s, 0, top)
         axes.imshow(
-            picture.spectrogram, "gray_r", vmin=0, vmax=255, origin="lower", extent=extent, interpolation="none"
+            picture.spectrogram, "gray_r", vmin=0, vmax=SHADES, origin="lower", extent=extent, interpolation="none"
         )
         axes.set(aspect="auto", xlabel="time (s)", xlim=(0, picture.duration_s), ylim=(0, 1.64 * top))
         axes.set_yticks(np.linspace(0, top, 5))
@@ -40,7 +40,7 @@ def recording_plot(picture: Picture) -> bytes:
         axes.spines["left"].set_bounds(0, top)
         axes.grid(False)
 
-    return svg(draw, FULL_PAGE, 2.0)
+    return svg(draw, FULL_PAGE, 1.85)
 
 
 def score_plot(same_speaker: Mask, scores: Floats, score: float, name: str) -> bytes:

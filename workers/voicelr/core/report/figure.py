@@ -40,7 +40,7 @@ _LEFT, _RIGHT, _BOTTOM, _TOP, _LEGEND_ROW = 0.55, 0.12, 0.42, 0.12, 0.15
 _LOCK = threading.Lock()
 
 
-def svg(draw: Callable[[Axes], None], width: float = HALF_PAGE, height: float = 2.7, columns: int = 2) -> bytes:
+def svg(draw: Callable[[Axes], None], width: float = HALF_PAGE, height: float = 2.6, columns: int = 2) -> bytes:
     """Draw on fresh axes. Whatever has a label goes in a legend above them, where it hides nothing."""
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -54,7 +54,8 @@ def svg(draw: Callable[[Axes], None], width: float = HALF_PAGE, height: float = 
         handles, labels = axes.get_legend_handles_labels()
         if labels:
             axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=columns, borderaxespad=0.1)
-        whole = height + _LEGEND_ROW * -(-len(labels) // columns)
+        # Plots that stand side by side must be of one height, whatever their legends.
+        whole = height + _LEGEND_ROW * (2 if width == HALF_PAGE else -(-len(labels) // columns))
         figure.set_size_inches(width, whole)
         axes.set_position(
             (_LEFT / width, _BOTTOM / whole, 1 - (_LEFT + _RIGHT) / width, (height - _BOTTOM - _TOP) / whole)

@@ -6,8 +6,9 @@ import numpy as np
 from voicelr.core.arrays import Floats, Mask
 from voicelr.core.audio.speech import FRAME_RATE, Speech
 
-RANGE_DB = 70
+SHADES = 20
 
+_RANGE_DB = 70
 _COLUMNS = 900
 _WINDOWS_A_COLUMN = 4
 _WINDOW = 256
@@ -15,7 +16,7 @@ _WINDOW = 256
 
 class Picture(msgspec.Struct, frozen=True):
     """Equal columns of time. `low` and `high` are the waveform's extremes, and `used` marks the columns that are mostly
-    speech. `spectrogram` has a row for each frequency up to `top_hz`, from 0 (RANGE_DB below the peak) to 255."""
+    speech. `spectrogram` has a row for each frequency up to `top_hz`, from 0 (far below the peak) to SHADES."""
 
     duration_s: float
     top_hz: float
@@ -44,5 +45,5 @@ def picture(speech: Speech) -> Picture:
         low=np.minimum.reduceat(samples, edges).astype(np.float64),
         high=np.maximum.reduceat(samples, edges).astype(np.float64),
         used=speech_s >= duration_s / _COLUMNS / 2,
-        spectrogram=(255 * (1 + level / RANGE_DB).clip(0, 1)).astype(np.uint8),
+        spectrogram=(SHADES * (1 + level / _RANGE_DB).clip(0, 1)).round().astype(np.uint8),
     )

@@ -62,7 +62,7 @@ def precision_plot(same_speaker: Mask, means: Floats, parametric: float, nonpara
 
 def det_plot(blocks: Blocks) -> bytes:
     def draw(axes: Axes) -> None:
-        draw_det(axes, blocks, color=DARK, label="convex hull")
+        draw_det(axes, blocks, color=DARK, label="convex hull of the error rates")
         frame_det(axes)
 
     return svg(draw)
@@ -131,7 +131,7 @@ def draw_det(axes: Axes, blocks: Blocks, **style: Any) -> None:
 
 def frame_det(axes: Axes) -> None:
     limits, names = tuple(_probit(_DET_RANGE)), [f"{100 * tick:g}" for tick in _DET_TICKS]
-    axes.plot(limits, limits, color="black", ls=":", lw=0.9, label="equal error rates")
+    axes.plot(limits, limits, color="black", ls=":", lw=0.6)
     axes.set_xticks(_probit(_DET_TICKS), names)
     axes.set_yticks(_probit(_DET_TICKS), names)
     axes.set(xlabel="different speakers accepted (%)", ylabel="same speaker rejected (%)", xlim=limits, ylim=limits)
