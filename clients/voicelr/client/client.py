@@ -1,6 +1,6 @@
 """The blocking client."""
 
-from voicelr.client import batching, calibrating, cases, comparing, reporting, transfer, validating
+from voicelr.client import batching, calibrating, cases, comparing, reporting, sweeping, transfer, validating
 from voicelr.client.connection import Connection
 
 
@@ -14,6 +14,7 @@ class Client(Connection):
     export = reporting.export
     replay = reporting.replay
     validate = validating.validate
+    sweep = sweeping.sweep
     batch = batching.batch
     rows = batching.rows
     update_corpus = batching.update_corpus

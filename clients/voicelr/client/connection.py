@@ -16,14 +16,15 @@ from grpc_status.rpc_status import from_call
 
 from voicelr.api.v1 import (
     batch_pb2_grpc,
-    case_pb2_grpc,
     calibration_pb2_grpc,
+    case_pb2_grpc,
     comparison_pb2_grpc,
     corpus_pb2_grpc,
     file_pb2_grpc,
     operation_pb2_grpc,
     recording_pb2_grpc,
     report_pb2_grpc,
+    sweep_pb2_grpc,
     system_pb2_grpc,
     validation_pb2_grpc,
 )
@@ -72,6 +73,7 @@ class Connection:
         self.operations = operation_pb2_grpc.OperationServiceStub(channel)
         self.recordings = recording_pb2_grpc.RecordingServiceStub(channel)
         self.reports = report_pb2_grpc.ReportServiceStub(channel)
+        self.sweeps = sweep_pb2_grpc.SweepServiceStub(channel)
         self.systems = system_pb2_grpc.SystemServiceStub(channel)
         self.validations = validation_pb2_grpc.ValidationServiceStub(channel)
 

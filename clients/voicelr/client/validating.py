@@ -60,7 +60,7 @@ def validate(
         within=[within] if isinstance(within, str) else within,
         where=[where] if isinstance(where, str) else where,
         pool_known=pool_known,
-        protocol=_PROTOCOLS.get(protocol),
+        protocol=_PROTOCOLS.get(protocol, pb.PROTOCOL_UNSPECIFIED),
         development_known=inputs.manifest(development_known),
         development_questioned=inputs.manifest(development_questioned),
         within_session=within_session,

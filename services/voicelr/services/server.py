@@ -11,14 +11,15 @@ from google.protobuf.descriptor import ServiceDescriptor
 from voicelr.api import v1
 from voicelr.api.v1 import (
     batch_pb2_grpc,
-    case_pb2_grpc,
     calibration_pb2_grpc,
+    case_pb2_grpc,
     comparison_pb2_grpc,
     corpus_pb2_grpc,
     file_pb2_grpc,
     operation_pb2_grpc,
     recording_pb2_grpc,
     report_pb2_grpc,
+    sweep_pb2_grpc,
     system_pb2_grpc,
     validation_pb2_grpc,
 )
@@ -32,6 +33,7 @@ from voicelr.services.servicers.files import Files
 from voicelr.services.servicers.operations import Operations
 from voicelr.services.servicers.recordings import Recordings
 from voicelr.services.servicers.reports import Reports
+from voicelr.services.servicers.sweeps import Sweeps
 from voicelr.services.servicers.systems import Systems
 from voicelr.services.servicers.validations import Validations
 
@@ -70,5 +72,6 @@ def add_front(
     operation_pb2_grpc.add_OperationServiceServicer_to_server(Operations(backend), server)
     recording_pb2_grpc.add_RecordingServiceServicer_to_server(Recordings(backend), server)
     report_pb2_grpc.add_ReportServiceServicer_to_server(Reports(backend), server)
+    sweep_pb2_grpc.add_SweepServiceServicer_to_server(Sweeps(backend), server)
     system_pb2_grpc.add_SystemServiceServicer_to_server(Systems(backend), server)
     validation_pb2_grpc.add_ValidationServiceServicer_to_server(Validations(backend), server)

@@ -3,6 +3,7 @@
 from voicelr.api.v1.batch_pb2 import Batch
 from voicelr.api.v1.comparison_pb2 import Comparison
 from voicelr.api.v1.recording_pb2 import Recording
+from voicelr.api.v1.sweep_pb2 import Sweep
 from voicelr.api.v1.system_pb2 import System
 from voicelr.api.v1.validation_pb2 import Validation
 from voicelr.workers.calibrations import Calibrations
@@ -19,5 +20,6 @@ class Catalogue:
         self.systems = Records(store, "systems", System)
         self.calibrations = Calibrations(workspace)
         self.validations = Records(store, "validations", Validation)
+        self.sweeps = Records(store, "sweeps", Sweep)
         self.comparisons = Records(store, "comparisons", Comparison)
         self.batches = Records(store, "batches", Batch)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from voicelr.client.cli import batch, calibrations, case, compare, demo, evidence, lists, serve, validate
+from voicelr.client.cli import batch, calibrations, case, compare, demo, evidence, lists, serve, sweep, validate
 from voicelr.client.cli.output import say
 from voicelr.core.errors import VoicelrError
 
@@ -23,6 +23,7 @@ for command in (
     compare.compare,
     case.case,
     batch.batch,
+    sweep.sweep,
     evidence.report,
     evidence.export,
     evidence.replay,

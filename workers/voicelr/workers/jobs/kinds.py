@@ -8,9 +8,10 @@ from google.protobuf.message import Message
 from voicelr.api.v1.batch_pb2 import CreateBatchRequest
 from voicelr.api.v1.calibration_pb2 import RefitCalibrationRequest
 from voicelr.api.v1.case_pb2 import CreateCaseRequest
+from voicelr.api.v1.sweep_pb2 import CreateSweepRequest
 from voicelr.api.v1.validation_pb2 import CreateValidationRequest
 from voicelr.workers.catalogue import Catalogue
-from voicelr.workers.jobs import batch, case, case_request, refit, validation
+from voicelr.workers.jobs import batch, case, case_request, refit, sweep, validation
 from voicelr.workers.jobs.run import Run
 
 
@@ -27,6 +28,7 @@ KINDS = {
     kind.request.DESCRIPTOR.full_name: kind
     for kind in (
         Kind("Validation", CreateValidationRequest, validation.accept, validation.validate),
+        Kind("Sweep", CreateSweepRequest, sweep.accept, sweep.sweep),
         Kind("Batch", CreateBatchRequest, batch.accept, batch.batch),
         Kind("Case", CreateCaseRequest, case_request.accept, case.work_case),
         Kind("Calibration", RefitCalibrationRequest, refit.accept, refit.refit),

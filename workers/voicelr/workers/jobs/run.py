@@ -26,7 +26,7 @@ class Run:
         name: str = "",
     ) -> None:
         self.workspace, self.catalogue, self.name = workspace, catalogue, name
-        self.progress = Progress()
+        self.progress, self.heading = Progress(), ""
         self._executor, self._lane, self._report = executor, lane, report
 
     def map(self, steps: Sequence[Step[object]], share: tuple[int, int] = (0, 1)) -> None:
@@ -42,8 +42,8 @@ class Run:
             return
         self.map([need for step in missing for need in step.needs()], share)
         before = self.progress.steps_computed
-        if self.progress.stage != missing[0].doing:
-            self.progress.stage, self.progress.fraction = missing[0].doing, 0
+        if self.progress.stage != (stage := self.heading + missing[0].doing):
+            self.progress.stage, self.progress.fraction = stage, 0
 
         def watch(done: int) -> None:
             fraction = (share[0] + done / len(missing)) / share[1]
