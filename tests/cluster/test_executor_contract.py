@@ -23,7 +23,7 @@ def size(request, tmp_path):
         with closing(LocalExecutor(workspace, threads=1)) as executor:
             yield executor, workspace
     else:
-        request.getfixturevalue("workers")
+        request.getfixturevalue("cluster")
         settings = request.getfixturevalue("settings")
         yield CeleryExecutor(broker_of(settings)), workspace_of(settings)
 

@@ -9,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client import REGISTRY
 
-from tests.cluster.steps import Failing, Held, Poison, Square
+from tests.cluster.steps import Failing, Held, Square
 from tests.cluster.waiting import until
 from voicelr.core.errors import UnavailableError, VoicelrError
 from voicelr.services.cluster.parts import broker_of
 from voicelr.workers.executors.broker import queue_of
-from voicelr.workers.executors.cluster import ATTEMPTS, WAITING, CeleryExecutor
+from voicelr.workers.executors.cluster import WAITING, CeleryExecutor
 from voicelr.workers.executors.redis_board import RedisBoard
 
 
 @pytest.fixture
-def broker(settings, workers):
+def broker(settings, cluster):
     return broker_of(settings)
 
 
@@ -57,38 +57,39 @@ def test_messages_lost_with_all_of_redis_are_sent_again(start, broker, notes):
     assert [len(step.runs()) for step in steps] == [1, 1, 1, 1]
 
 
-def test_redis_away_is_unavailable_and_the_worker_outlives_it(start, broker, workers, notes):
+def test_redis_away_is_unavailable_and_the_worker_outlives_it(start, broker, cluster, notes):
     held = Held(notes, 0)
     run = start([held])
     until(held.runs)
-    workers.processes["redis"].kill()
+    cluster.processes["redis"].kill()
     try:
         assert isinstance(run.exception(), UnavailableError)
         with pytest.raises(UnavailableError, match="Redis at"):
             RedisBoard(broker).claim("job", "owner", 1)
         held.release()
     finally:
-        workers.processes["redis"].start()
-        workers.wait_until_ready()
+        cluster.processes["redis"].start()
+        cluster.wait_until_ready()
     start([held, Square(notes, 1)]).result()
 
 
-def test_step_that_always_kills_its_process_fails_after_a_few_tries(start, notes):
-    poison = Poison(notes, 0)
-    error = start([poison]).exception()
-    assert error.reason == "STEP_CRASHED"
-    assert "Poison" in str(error)
-    assert len(poison.runs()) == ATTEMPTS
-    start([Square(notes, 1)], lapse_s=10).result()
+def test_interactive_step_that_no_worker_takes_is_unavailable(broker, notes):
+    held = Held(notes, 0)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(CeleryExecutor(broker).run, [held], "interactive", lambda done: None)
+        until(held.runs)
+        with pytest.raises(UnavailableError, match="No interactive worker"):
+            CeleryExecutor(broker, lapse_s=0.1).run([Square(notes, 1)], "interactive", lambda done: None)
+        held.release()
 
 
-def test_unexpected_error_is_logged_without_its_text_and_spares_the_process(start, workers, notes):
+def test_unexpected_error_is_logged_without_its_text_and_spares_the_process(start, cluster, notes):
     failing, later = Failing(notes, 0, "MemoryError"), Square(notes, 1)
     error = start([failing]).exception()
     assert (type(error), error.reason) == (VoicelrError, "INTERNAL")
     start([later]).result()
     assert later.runs() == failing.runs()
-    log = workers.processes["batch"].log.read_text()
+    log = cluster.processes["batch"].log.read_text()
     assert "Jane" not in log + str(error)
     assert any(json.loads(line).get("error") == "MemoryError" for line in log.splitlines() if line.startswith("{"))
 
@@ -100,8 +101,8 @@ def test_step_that_a_worker_does_not_know_is_refused(start, notes):
     assert start([FromAnotherRelease(notes, 0)]).exception().reason == "RELEASE_MISMATCH"
 
 
-def test_terminated_worker_finishes_its_step_and_takes_no_other(start, workers, notes):
-    worker, steps = workers.processes["batch"], [Held(notes, 0), Held(notes, 1)]
+def test_terminated_worker_finishes_its_step_and_takes_no_other(start, cluster, notes):
+    worker, steps = cluster.processes["batch"], [Held(notes, 0), Held(notes, 1)]
     run = start(steps, lapse_s=10)
     until(steps[0].runs)
     os.kill(worker.popen.pid, signal.SIGTERM)

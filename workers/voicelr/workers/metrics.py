@@ -15,7 +15,7 @@ JOBS = Counter("voicelr_jobs", "Jobs that have ended: OK, or the reason.", ["kin
 LIVE_SCORES: deque[tuple[str, list[float]]] = deque(maxlen=64)
 """Unbounded log10 LRs with their calibration's key, until a cluster's worker passes them on to measure drift."""
 
-_LIVE_SAMPLE = 100
+_LIVE_SAMPLE = 250
 
 
 def note_scores(calibration: str, log10_lr: Floats) -> None:

@@ -20,7 +20,7 @@ from voicelr.services.servicers.calibrations import Calibrations
 from voicelr.workers.calibrated import Calibrated, Evidence
 from voicelr.workers.executors.live_window import LiveWindow
 
-FEWEST_LIVE = 50
+FEWEST_LIVE = 100
 
 _GAUGES = {
     "cllr": "Cross-validated Cllr.",

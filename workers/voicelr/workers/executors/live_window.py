@@ -8,7 +8,7 @@ from voicelr.core.arrays import Floats
 from voicelr.workers import metrics
 from voicelr.workers.executors.broker import Broker
 
-WINDOW = 1000
+WINDOW = 2000
 _KEPT_S = 30 * 24 * 3600
 
 

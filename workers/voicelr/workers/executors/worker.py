@@ -62,8 +62,7 @@ def work(
         worker_proc_alive_timeout=60,
         worker_lost_wait=1,
     )
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves logging alone once this is connected
-    get_logger().propagate = True
+    signals.setup_logging.connect(_log_as_the_rest)
     signals.worker_process_init.connect(lambda **_: clerk(), weak=False)
     signals.worker_ready.connect(lambda **_: ready(), weak=False)
     broker.celery.Worker(
@@ -77,6 +76,11 @@ def work(
         without_heartbeat=True,
         without_mingle=True,
     ).start()
+
+
+def _log_as_the_rest(**_: object) -> None:
+    """Celery leaves the handlers alone once this is connected. Its pool's logger must be led to them."""
+    get_logger().propagate = True
 
 
 class _EagerConsumer(Consumer):  # type: ignore[misc]

@@ -10,9 +10,11 @@ from typing import BinaryIO, cast
 import urllib3
 from minio import Minio
 from minio.error import MinioException, S3Error
+from prometheus_client import Counter
 
 from voicelr.core.errors import InvalidError, NotFoundError, UnavailableError
 
+_REQUESTS = Counter("voicelr_store_requests", "Calls to the S3 service.", ["operation"])
 _IN_MEMORY = 16 << 20
 """An object up to this size is written in one request and read into memory. A larger one goes in parts, and to disk."""
 
@@ -52,7 +54,7 @@ class S3Store:
     def put(self, key: str, content: BinaryIO) -> None:
         size = content.seek(0, io.SEEK_END)
         content.seek(0)
-        with self._request(key):
+        with self._request("put", key):
             self._client.put_object(
                 bucket_name=self._bucket,
                 object_name=key,
@@ -63,7 +65,7 @@ class S3Store:
             )
 
     def open(self, key: str) -> BinaryIO:
-        with self._request(key), ExitStack() as on_failure:
+        with self._request("get", key), ExitStack() as on_failure:
             copy = on_failure.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY))
             with self._client.get_object(bucket_name=self._bucket, object_name=key) as response:
                 shutil.copyfileobj(response, copy, 1 << 20)
@@ -73,25 +75,26 @@ class S3Store:
 
     def exists(self, key: str) -> bool:
         try:
-            with self._request(key):
+            with self._request("head", key):
                 self._client.stat_object(bucket_name=self._bucket, object_name=key)
         except NotFoundError:
             return False
         return True
 
     def keys(self, folder: str, after: str = "") -> Iterator[str]:
-        with self._request(folder):
+        with self._request("list", folder):
             for entry in self._client.list_objects(
                 bucket_name=self._bucket, prefix=folder, recursive=True, start_after=after if after > folder else None
             ):
                 yield cast(str, entry.object_name)
 
     def delete(self, key: str) -> None:
-        with self._request(key):
+        with self._request("delete", key):
             self._client.remove_object(bucket_name=self._bucket, object_name=key)
 
     @contextmanager
-    def _request(self, key: str) -> Iterator[None]:
+    def _request(self, operation: str, key: str) -> Iterator[None]:
+        _REQUESTS.labels(operation).inc()
         try:
             yield
         except S3Error as error:
