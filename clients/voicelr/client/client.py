@@ -8,6 +8,7 @@ class Client(Connection):
     """`Client()` embeds a server, and `Client("host:port")` talks to a cluster. Results are the API's own messages."""
 
     inspect = comparing.inspect
+    turns = comparing.turns
     compare = comparing.compare
     case = cases.case
     report = reporting.report

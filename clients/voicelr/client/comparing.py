@@ -2,6 +2,7 @@
 
 from voicelr.api.v1 import comparison_pb2 as pb
 from voicelr.api.v1.recording_pb2 import InspectRecordingRequest, Quality
+from voicelr.api.v1.turn_pb2 import ProposeTurnsRequest, ProposeTurnsResponse
 from voicelr.client.connection import Connection
 from voicelr.client.inputs import Audio, Inputs, Selection
 
@@ -38,3 +39,11 @@ def compare(
     )
     inputs.send()
     return self.call(self.comparisons.CreateComparison, request)
+
+
+def turns(self: Connection, recording: "Audio | Selection", talkers: int = 2) -> ProposeTurnsResponse:
+    """Propose who speaks when. Save the result's `textgrid`, correct it in Praat, and use it in a Selection."""
+    inputs = Inputs(self)
+    request = ProposeTurnsRequest(source=inputs.source(recording, "The recording"), talkers=talkers)
+    inputs.send()
+    return self.call(self.turn_proposals.ProposeTurns, request)

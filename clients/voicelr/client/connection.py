@@ -26,6 +26,7 @@ from voicelr.api.v1 import (
     report_pb2_grpc,
     sweep_pb2_grpc,
     system_pb2_grpc,
+    turn_pb2_grpc,
     validation_pb2_grpc,
 )
 from voicelr.api.v1.operation_pb2 import Operation, WaitOperationRequest
@@ -75,6 +76,7 @@ class Connection:
         self.reports = report_pb2_grpc.ReportServiceStub(channel)
         self.sweeps = sweep_pb2_grpc.SweepServiceStub(channel)
         self.systems = system_pb2_grpc.SystemServiceStub(channel)
+        self.turn_proposals = turn_pb2_grpc.TurnServiceStub(channel)
         self.validations = validation_pb2_grpc.ValidationServiceStub(channel)
 
     def __enter__(self) -> Self:

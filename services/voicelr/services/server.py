@@ -21,6 +21,7 @@ from voicelr.api.v1 import (
     report_pb2_grpc,
     sweep_pb2_grpc,
     system_pb2_grpc,
+    turn_pb2_grpc,
     validation_pb2_grpc,
 )
 from voicelr.services.backend import Backend
@@ -35,6 +36,7 @@ from voicelr.services.servicers.recordings import Recordings
 from voicelr.services.servicers.reports import Reports
 from voicelr.services.servicers.sweeps import Sweeps
 from voicelr.services.servicers.systems import Systems
+from voicelr.services.servicers.turns import Turns
 from voicelr.services.servicers.validations import Validations
 
 LARGEST_REQUEST_BYTES = 512 << 20
@@ -74,4 +76,5 @@ def add_front(
     report_pb2_grpc.add_ReportServiceServicer_to_server(Reports(backend), server)
     sweep_pb2_grpc.add_SweepServiceServicer_to_server(Sweeps(backend), server)
     system_pb2_grpc.add_SystemServiceServicer_to_server(Systems(backend), server)
+    turn_pb2_grpc.add_TurnServiceServicer_to_server(Turns(backend), server)
     validation_pb2_grpc.add_ValidationServiceServicer_to_server(Validations(backend), server)

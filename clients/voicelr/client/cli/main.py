@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from voicelr.client.cli import batch, calibrations, case, compare, demo, evidence, lists, serve, sweep, validate
+from voicelr.client.cli import batch, calibrations, case, compare, demo, evidence, lists, serve, sweep, turns, validate
 from voicelr.client.cli.output import say
 from voicelr.core.errors import VoicelrError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     compare.inspect,
+    turns.turns,
     validate.validate,
     compare.compare,
     case.case,

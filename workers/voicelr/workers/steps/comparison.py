@@ -15,6 +15,7 @@ from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
 from voicelr.workers.steps.signal import Measure
 from voicelr.workers.steps.step import Step
 from voicelr.workers.steps.survey import Finding, examine, together
+from voicelr.workers.steps.talkers import refuse_second_talker
 from voicelr.workers.workspace import Workspace
 
 
@@ -64,6 +65,8 @@ class Compare(Step[Answer], frozen=True):
             raise refusal(calibrations, [(side, names[side], findings[side]) for side in recordings])
         chosen = calibrations[index]
         chosen.scorer.check_versions()
+        for each in () if self.one_speaker else (*self.known, self.questioned):
+            refuse_second_talker(workspace.get, each.name, each.source)
         packs: dict[Side, Pack] = {}
         warnings = list(chosen.warnings)
         for side, named in recordings.items():

@@ -1,0 +1,54 @@
+"""Recordings with more than one talker."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from voicelr.core.audio.annotation import Tier
+from voicelr.core.audio.turns import propose_turns, second_talker
+from voicelr.core.errors import RefusedError
+from voicelr.workers.files import folder_of
+from voicelr.workers.sources import Clip, Source
+from voicelr.workers.steps.signal import Measure, speech_of
+from voicelr.workers.steps.step import Step
+from voicelr.workers.workspace import Workspace
+
+_SEARCHED_S = 900.0
+
+
+class FindSecondTalker(Step[bool], frozen=True):
+    source: Source
+    doing: ClassVar[str] = "Listening for a second talker"
+
+    def folder(self) -> str:
+        return folder_of(self.source.file)
+
+    def identity(self) -> object:
+        return Measure.of(self.source).key
+
+    def compute(self, workspace: Workspace) -> bool:
+        return second_talker(speech_of(workspace, Clip(self.source, _SEARCHED_S)))
+
+
+class ProposeTurns(Step[tuple[Tier, ...]], frozen=True):
+    source: Source
+    talkers: int
+    doing: ClassVar[str] = "Separating the talkers"
+
+    def folder(self) -> str:
+        return folder_of(self.source.file)
+
+    def identity(self) -> object:
+        return Measure.of(self.source).key, self.talkers
+
+    def compute(self, workspace: Workspace) -> tuple[Tier, ...]:
+        return propose_turns(speech_of(workspace, Clip(self.source)), self.talkers)
+
+
+def refuse_second_talker(get: Callable[[FindSecondTalker], bool], name: str, source: Source) -> None:
+    """Stop at a usable recording that seems to hold two people, unless the user has chosen a part of it."""
+    if not (source.table or source.is_selection) and get(FindSecondTalker(source)):
+        raise RefusedError(
+            f"{name} seems to hold a second talker. `voicelr turns` proposes who speaks when, so that you can select "
+            "one of them. If there is only one, say so with --one-speaker.",
+            "SECOND_TALKER",
+        )
