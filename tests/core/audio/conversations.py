@@ -1,5 +1,7 @@
 """Conversations spliced from recordings of single talkers, so that who speaks when is known."""
 
+from itertools import permutations
+
 import numpy as np
 import soxr
 
@@ -41,3 +43,12 @@ def heard(samples, condition="wide", crowd=(), random=None):
         samples = transcode(0.7 * samples / np.abs(samples).max(), rate, "gsm")[0][: len(samples)]
     measurement = measure_samples(samples, rate)
     return excerpt([samples], measurement, measurement.quality.band, np.inf)
+
+
+def confusion(tier, talkers, active):
+    """The share of speech frames that a proposal gives to the wrong talker or to none, under the best naming."""
+    proposed = np.full(len(active), -1)
+    for start, end, label in tier.intervals:
+        proposed[round(start * 100) : round(end * 100)] = ord(label) - ord("A")
+    truth = talkers[: len(active)][active]
+    return min(np.mean(np.array(order)[truth] != proposed[active]) for order in permutations(range(truth.max() + 1)))

@@ -80,3 +80,13 @@ def test_impossible_settings_are_refused(table):
 def test_filters_narrower_than_a_bin_are_refused(speech):
     with pytest.raises(InvalidError, match="fewer filters"):
         Cepstra(filters=128, window_ms=10).vectors(speech)
+
+
+def test_loudest_share_is_chosen_before_normalisation():
+    noise = np.random.default_rng(0).standard_normal(16000, np.float32)
+    speech = Speech(np.r_[noise, 100 * noise], Band.WIDE, np.ones(200, bool))
+    plain = Cepstra(normalisation="none")
+    loud = msgspec.structs.replace(plain, loudest=0.4).vectors(speech)
+    assert len(loud) == 80
+    assert loud[:, 0].min() > plain.vectors(speech)[:, 0].mean()
+    assert np.abs(Cepstra(loudest=0.4).vectors(speech).mean(axis=0)).max() < 1e-5

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from voicelr.core.features.spectra import band_powers, centred, fft_size, filterbank, kaldi_fbank
+from voicelr.core.features.spectra import band_powers, centred, fft_size, filterbank, povey_window
 
 
 @pytest.mark.parametrize(("length", "shift"), [(80, 16), (200, 80), (512, 160), (1600, 333)])
@@ -26,11 +26,13 @@ def test_filterbank_matches_kaldi(shared, name, filters):
     kaldi.accept_waveform(rate, samples.tolist())
     kaldi.input_finished()
     expected = [kaldi.get_frame(i) for i in range(kaldi.num_frames_ready)]
-    np.testing.assert_allclose(kaldi_fbank(np.float32(samples), rate, filters), expected, atol=3e-3)
+    bank = filterbank(filters, "mel", 20, rate / 2, rate, rate // 40)
+    powers = band_powers(np.float32(samples), povey_window(rate // 40), rate // 100, bank, 0.97)
+    np.testing.assert_allclose(np.log(powers), expected, atol=3e-3)
 
 
 def test_signal_shorter_than_a_window_has_no_frames():
-    assert kaldi_fbank(np.ones(399, np.float32)).shape == (0, 80)
+    assert band_powers(np.ones(399, np.float32), np.hanning(400), 160, np.ones((3, 257), np.float32)).shape == (0, 3)
 
 
 def test_centred_windows_line_up_with_their_frames():

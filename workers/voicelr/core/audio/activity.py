@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voicelr.core.arrays import Floats, Frames, Ints, Mask
+from voicelr.core.arrays import Floats, Frames, Ints, Mask, Samples
 
 _SMOOTHING = 5
 _SILENCE_DB = 70
@@ -20,6 +20,14 @@ def runs(mask: Mask) -> Ints:
 def moving_mean(values: Floats, width: int) -> Floats:
     """The mean over an odd number of neighbours, with the ends mirrored."""
     return np.convolve(np.pad(values, width // 2, mode="symmetric"), np.full(width, 1 / width), "valid")
+
+
+def frame_power(samples: Samples, shift: int) -> Floats:
+    """The variance of each whole shift of samples, found without a copy of the signal."""
+    frames = samples[: len(samples) // shift * shift].reshape(-1, shift)
+    squares = np.einsum("ij,ij->i", frames, frames, dtype=np.float64) / shift
+    power: Floats = np.maximum(squares - np.square(frames.mean(axis=1, dtype=np.float64)), 0)
+    return power
 
 
 def audible(power: Floats) -> Mask:

@@ -6,6 +6,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from voicelr.core.arrays import Floats, Frames, Ints
+from voicelr.core.audio.activity import frame_power, snr_db
 from voicelr.core.audio.annotation import Interval, Tier
 from voicelr.core.audio.speech import FRAME_RATE, Band, Speech
 from voicelr.core.audio.talkers import CELL, best_path, divide
@@ -19,6 +20,10 @@ _CEPSTRA = Cepstra(coefficients=16, filters=32)
 # Longer speech is represented by this many stretches of this many frames, evenly spread.
 _STRETCHES, _STRETCH = 24, 20 * CELL
 
+# Noise and a narrow band make all frames more alike. About 1% of single talkers exceed these limits at these SNRs.
+_SNRS_DB = (12, 30)
+_SEPARATION_LIMITS = {Band.TELEPHONE: (0.38, 0.6), Band.WIDE: (0.55, 0.75)}
+
 _STEP = 5
 _PAUSE, _LONG_PAUSE = 15, FRAME_RATE
 _SWITCH_COST, _PAUSE_SWITCH_COST = 45.0, 15.0
@@ -27,8 +32,11 @@ _SWITCH_COST, _PAUSE_SWITCH_COST = 45.0, 15.0
 def second_talker(speech: Speech) -> bool:
     """Whether the speech divides into two voices more cleanly than one talker's does."""
     frames = np.flatnonzero(speech.active)
-    separation = divide(_cepstra(speech, frames[_sample(len(frames))])).separation
-    return separation > (0.8 if speech.band is Band.WIDE else 0.6)
+    if not len(frames):
+        return False
+    snr = snr_db(frame_power(speech.samples, speech.band.rate // FRAME_RATE), speech.active)
+    limit = np.interp(snr, _SNRS_DB, _SEPARATION_LIMITS[speech.band])
+    return bool(divide(_cepstra(speech, frames[_sample(len(frames))])).separation > limit)
 
 
 def propose_turns(speech: Speech, talkers: int = 2) -> tuple[Tier, ...]:

@@ -1,11 +1,13 @@
 """Cepstra of a mel or linear filterbank, with their deltas."""
 
+import math
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
 from voicelr.core.arrays import Frames, Samples
+from voicelr.core.audio.activity import frame_power, moving_mean
 from voicelr.core.audio.speech import FRAME_RATE, Band, Speech
 from voicelr.core.errors import InvalidError, UnusableError
 from voicelr.core.features.front_end import FrontEnd, Material
@@ -49,6 +51,8 @@ class Cepstra(FrontEnd, frozen=True, tag="cepstra"):
     shift_ms: Annotated[float, Meta(ge=2, le=100)] = 10.0
     pre_emphasis: Annotated[float, Meta(ge=0, le=1)] = 0.97
     deltas: Annotated[int, Meta(ge=0, le=2)] = 2
+    loudest: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    """The share of the speech frames that is kept, loudest first. Noise harms the quiet ones most."""
     normalisation: Normalisation = "mean-variance"
 
     def __post_init__(self) -> None:
@@ -71,13 +75,16 @@ class Cepstra(FrontEnd, frozen=True, tag="cepstra"):
         rate = speech.band.rate
         shift = round(self.shift_ms * rate / 1000)
         under = (np.arange(len(speech.samples) // shift) * shift + shift // 2) * FRAME_RATE // rate
-        active = speech.active[under[under < len(speech.active)]]
-        if not active.any():
+        kept = np.flatnonzero(speech.active[under[under < len(speech.active)]])
+        if not len(kept):
             raise UnusableError("holds no speech.", "NO_SPEECH")
+        if self.loudest < 1:
+            power = moving_mean(frame_power(speech.samples, shift), 3)[kept]
+            kept = np.sort(kept[np.argsort(-power, kind="stable")[: math.ceil(self.loudest * len(kept))]])
         orders = [self.static(speech.samples, speech.band)]
         for _ in range(self.deltas):
             orders.append(delta(orders[-1]))
-        return normalise(np.hstack(orders)[np.flatnonzero(active)], self.normalisation)
+        return normalise(np.hstack(orders)[kept], self.normalisation)
 
     def static(self, samples: Samples, band: Band) -> Frames:
         """The plain cepstra, one vector centred on each whole shift of samples at the band's rate."""

@@ -48,12 +48,3 @@ def band_powers(samples: Samples, window: Floats, shift: int, bank: Frames, pre_
     roots, places = plan(fft_size(len(window)))
     filtered_powers(signal, window.astype(np.float32), shift, float(pre_emphasis), roots, places, bank, spans, powers)
     return powers
-
-
-def kaldi_fbank(samples: Samples, rate: int = 16000, filters: int = 80) -> Frames:
-    """Kaldi's log mel filterbank with its defaults and no dither. Scale the samples as the model expects them."""
-    window = povey_window(rate // 40)
-    powers = band_powers(
-        samples, window, rate // 100, filterbank(filters, "mel", 20, rate / 2, rate, len(window)), 0.97
-    )
-    return np.log(np.maximum(powers, np.finfo(np.float32).eps, out=powers), out=powers)
