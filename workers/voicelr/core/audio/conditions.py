@@ -73,11 +73,13 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
         changed = replace(self, **stated.values())
         if stated.noise == "none":
             return changed._without_noise()
+        if (stated.noise or stated.noise_sample) and stated.snr_db is None:
+            return replace(changed, snr_db=min(self.snr_db, QUIET_DB - SNR_STEP_DB))
         return replace(changed, noise="pink") if stated.snr_db is not None and not changed.is_noisy else changed
 
     def for_training(self) -> Self:
         """Models tolerate more mismatch than calibrations do, so coarser steps let more cases share them."""
-        if self.snr_db >= QUIET_DB - SNR_STEP_DB:
+        if self.snr_db >= QUIET_DB - SNR_STEP_DB and not self.noise_sample:
             return self._without_noise()
         return replace(self, snr_db=0.0 if self.snr_db < 5 else 10.0 if self.snr_db <= 15 else 20.0)
 

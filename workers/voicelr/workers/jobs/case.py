@@ -12,7 +12,7 @@ from voicelr.workers.jobs.case_request import brief_of
 from voicelr.workers.jobs.close_speakers import close_speakers
 from voicelr.workers.jobs.comparison import compare
 from voicelr.workers.jobs.design import Design
-from voicelr.workers.jobs.matching import Matcher
+from voicelr.workers.jobs.matching import Matcher, check_noise_samples
 from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import survey
@@ -21,6 +21,7 @@ from voicelr.workers.jobs.training import variant_of
 from voicelr.workers.jobs.validation import publish
 from voicelr.workers.sources import Clip, Member, clips
 from voicelr.workers.steps.survey import Finding, together
+from voicelr.workers.steps.talkers import refuse_second_talker
 
 _SIMULATED = (
     "The calibration and its validation used simulated conditions. Real channels, rooms and speaking styles vary in "
@@ -42,6 +43,7 @@ class _Case:
         self._validations: dict[Conditions, Validation] = {}
 
         # The case's own recordings come first, since a fault in them needs no long wait to show.
+        check_noise_samples(run, brief.recipe.conditions)
         known, questioned = survey(run, brief.known, brief.questioned)
         for member, finding in zip(brief.known, known, strict=True):
             self._check(member, finding)
@@ -120,6 +122,8 @@ class _Case:
     def _check(self, member: Member, finding: Finding) -> None:
         if not finding.extent:
             raise RefusedError(f"{member.name} {finding.problem}", finding.reason)
+        if not self._request.one_speaker:
+            refuse_second_talker(self._run.get, member.name, member.sources[0])
 
     def _check_band(self, member: Member, finding: Finding, conditions: Conditions) -> None:
         if finding.extent and finding.extent.band is not conditions.band:

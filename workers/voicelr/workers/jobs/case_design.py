@@ -1,4 +1,4 @@
-"""The validation behind a case: which of the population train, and how the others' recordings stand in for the case's."""
+"""The validation behind a case: who trains, and how the other speakers' recordings stand in for the case's."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

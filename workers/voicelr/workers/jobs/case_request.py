@@ -1,6 +1,6 @@
 """Checking a case's request, before any long work."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 from google.protobuf.json_format import MessageToDict
@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from voicelr.api.v1 import case_pb2 as pb
 from voicelr.api.v1.recording_pb2 import Source
-from voicelr.core.audio.conditions import Stated
-from voicelr.core.errors import InvalidError
+from voicelr.core.audio.conditions import NoiseKind, Stated
+from voicelr.core.errors import InvalidError, unknown
 from voicelr.core.matching import StatedSides
 from voicelr.core.recipe import Recipe, parse_recipe
 from voicelr.workers.calibrations import alias_of
@@ -75,6 +75,8 @@ def _stated(side: str, base: Stated, message: pb.StatedConditions) -> Stated:
     values = base.values() | MessageToDict(message, preserving_proto_field_name=True)
     if message.codecs == ["none"]:
         values["codecs"] = ()
+    if message.HasField("noise") and message.noise not in get_args(NoiseKind):
+        raise unknown("noise", message.noise, get_args(NoiseKind))
     try:
         return msgspec.convert(values, Stated)
     except msgspec.ValidationError as error:

@@ -8,14 +8,14 @@ from statistics import median
 from voicelr.core.audio.conditions import Conditions, Stated
 from voicelr.core.audio.estimation import PROBES, codecs_of
 from voicelr.core.audio.speech import Band, Quality
-from voicelr.core.errors import InvalidError, RefusedError
+from voicelr.core.errors import InvalidError, RefusedError, UnusableError
 from voicelr.core.matching import Simulation, StatedSides
 from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards
 from voicelr.workers.sources import Clip, Member, Source
 from voicelr.workers.steps.conditions import Estimate, MakeBabble, MakeProbes
-from voicelr.workers.steps.signal import Measure
+from voicelr.workers.steps.signal import Measure, ReadNoise
 from voicelr.workers.steps.step import fingerprint
 
 _POPULATION_SAMPLE, _SIDE_SAMPLE, _PROBES_A_STEP = 96, 24, 60
@@ -27,6 +27,14 @@ def check_audio(members: Sequence[Member]) -> None:
             f"{table.name} is a table of measurements, and only audio has conditions to match. "
             "For tables, use `voicelr validate --system table-mvkd` or `table-gmm`."
         )
+
+
+def check_noise_samples(run: Run, stated: StatedSides) -> None:
+    for sample in filter(None, (stated.known.noise_sample, stated.questioned.noise_sample)):
+        try:
+            run.get(ReadNoise(sample, Band.TELEPHONE.rate))
+        except UnusableError as error:
+            raise InvalidError(f"The noise sample {error}", error.reason) from None
 
 
 class Matcher:
@@ -60,6 +68,7 @@ class Matcher:
     def match(
         self, known: Sequence[Sequence[Clip]], questioned: Sequence[Sequence[Clip]], stated: StatedSides
     ) -> Simulation:
+        check_noise_samples(self._run, stated)
         return self.simulation(self.measure(known, stated.known), self.measure(questioned, stated.questioned))
 
     def simulation(self, known: Conditions, questioned: Conditions) -> Simulation:

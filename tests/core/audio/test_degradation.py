@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+import soxr
+from scipy import signal
+
+from voicelr.core.audio.codecs import CODECS, transcode
+from voicelr.core.audio.degradation import Degradation, Noise, babble, degrade
+from voicelr.core.audio.speech import Band
+from voicelr.core.audio.synthesis import synthesise
+from voicelr.core.errors import InvalidError, UnusableError
+
+RATE = 16000
+WHITE = np.random.default_rng(0).normal(0, 0.02, 8 * RATE).astype("f4")
+
+
+def degraded(samples, active=None, load=None, **settings):
+    active = np.ones(len(samples) // 160, bool) if active is None else active
+    return degrade(samples, RATE, active, Degradation(**settings), load)
+
+
+def spectrum_db(samples, *hz):
+    frequencies, power = signal.welch(samples, RATE, nperseg=1024)
+    return np.interp(hz, frequencies, 10 * np.log10(power))
+
+
+@pytest.mark.parametrize("snr_db", [-5, 10])
+@pytest.mark.parametrize("recording", ["", "sample"])
+def test_noise_lies_at_the_snr_below_the_speech_whatever_the_pauses(snr_db, recording):
+    active = np.arange(800) < 200
+    clean = WHITE * np.repeat(active, 160)
+    noisy, _ = degraded(clean, active, lambda *_: WHITE[:5000] * 7, noise=Noise(snr_db, recording))
+    assert 20 * np.log10(WHITE.std() / (noisy - clean).std()) == pytest.approx(snr_db, abs=0.2)
+
+
+def test_pink_noise_falls_by_three_decibels_an_octave():
+    noisy, _ = degraded(WHITE, noise=Noise(0, slope_db=-3))
+    low, high = spectrum_db(noisy - WHITE, 500, 4000)
+    assert low - high == pytest.approx(9, abs=1)
+
+
+def test_the_filter_halves_the_power_at_its_edges():
+    hz = 150, 300, 1000, 3400, 5000
+    below, low, middle, high, above = spectrum_db(degraded(WHITE, low_hz=300, high_hz=3400)[0], *hz) - spectrum_db(
+        WHITE, *hz
+    )
+    assert (low, middle, high) == pytest.approx((-3, 0, -3), abs=0.5)
+    assert max(below, above) < -30
+
+
+def test_a_click_dies_away_in_the_decay_time():
+    click = np.eye(1, 2 * RATE, dtype="f4")[0] / 2
+    response, _ = degraded(click, reverberation_s=0.6)
+    remaining_db = 10 * np.log10(np.cumsum(response[::-1] ** 2)[::-1] + 1e-30)  # Schroeder's integral
+    assert remaining_db[RATE // 20] - remaining_db[RATE // 20 + RATE // 5] == pytest.approx(20, abs=1.5)
+
+
+@pytest.mark.parametrize("name", CODECS)
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_a_codec_changes_the_samples_keeps_the_speech_and_never_raises_the_rate(name, rate):
+    voice = soxr.resample(synthesise(1, 1, 2), RATE, rate)
+    heard, new_rate = transcode(voice, rate, name)
+    assert new_rate == min(rate, CODECS[name].rate or rate)
+    voice = soxr.resample(voice, rate, new_rate)
+    likeness = signal.correlate(heard, voice).max() / np.linalg.norm(heard) / np.linalg.norm(voice)
+    assert 0.7 < likeness < 0.999999
+    assert len(heard) == pytest.approx(len(voice), rel=0.02)
+
+
+def test_an_unknown_codec_is_refused_with_the_valid_ones():
+    with pytest.raises(InvalidError, match=r"no codec 'gms'.*gsm"):
+        degraded(WHITE, codecs=("gms",))
+
+
+def test_the_same_seed_repeats_and_another_seed_or_recording_draws_other_noise():
+    def noise(samples, seed):
+        return degraded(samples, noise=Noise(10), seed=seed)[0] - samples
+
+    assert np.array_equal(noise(WHITE, 1), noise(WHITE, 1))
+    for other in (noise(WHITE, 2), noise(WHITE[::-1].copy(), 1)):
+        assert abs(np.corrcoef(noise(WHITE, 1), other)[0, 1]) < 0.02
+
+
+def test_a_piece_counts_net_speech_and_keeps_its_pauses():
+    active = np.arange(800) // 100 % 2 == 0
+    piece, rate = degraded(WHITE, active, skip_s=1.5, speech_s=1)
+    assert np.array_equal(piece, WHITE[int(2.5 * rate) : int(4.5 * rate)])
+    assert degraded(WHITE, band=Band.TELEPHONE)[1] == 8000
+    with pytest.raises(UnusableError, match="no more than 4 s"):
+        degraded(WHITE, active, skip_s=4)
+
+
+def test_babble_fills_the_pauses_that_one_talker_leaves():
+    def range_db(samples):
+        levels = 10 * np.log10(np.square(samples[: 4 * RATE]).reshape(-1, 800).mean(axis=1))
+        return np.ptp(np.percentile(levels, [5, 95]))
+
+    talkers = [synthesise(speaker, 1, 4) for speaker in range(6)]
+    assert range_db(babble(talkers, RATE, 0)) < range_db(talkers[0]) / 2
