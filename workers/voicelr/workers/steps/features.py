@@ -1,5 +1,6 @@
 """From a clip to its vectors."""
 
+import math
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -42,9 +43,11 @@ class Extract(Step[Features], frozen=True):
     def compute(self, workspace: Workspace) -> Features:
         material = _Material(workspace, self.clip, self.band)
         frames, source = self.front_end.extract(material), self.clip.source
+        # A table's vectors are cut, not its rows, so that every segment keeps its share however the table is sorted.
         if source.table and source.half:
-            # Vectors are halved, not rows, so that each half has every segment however the table is sorted.
             frames = np.array_split(frames, 2)[source.half - 1]
+        if source.table and self.clip.limit:
+            frames = frames[: math.ceil(len(frames) * self.clip.limit / len(material.table()))]
         return Features(frames, material.notes)
 
 
@@ -98,7 +101,7 @@ class _Material:
         return remap(tiers_of(self.workspace, source), self.workspace.get(Measure.of(source)).ranges)
 
     def table(self) -> list[Row]:
-        return rows_of(self.workspace, self.clip.source)[: round(self.clip.limit) if self.clip.limit else None]
+        return rows_of(self.workspace, self.clip.source)
 
     def file(self, sha256: str) -> bytes:
         return self.workspace.files.read(sha256)
