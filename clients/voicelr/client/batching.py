@@ -11,7 +11,7 @@ from voicelr.client.connection import Connection
 from voicelr.client.inputs import Inputs, Location, Manifests
 from voicelr.client.tables.manifest import read_trials
 from voicelr.client.transfer import check_writable, replacing
-from voicelr.core.errors import InvalidError
+from voicelr.core.errors import InvalidError, NotFoundError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -49,11 +49,9 @@ def batch(
         conditions=conditions,
     )
     result = self.result(inputs.start(self.batches.CreateBatch, request), pb.Batch)
-    if out is not None:
-        from voicelr.client.rows import write_rows
-
-        with replacing(Path(out)) as unfinished:
-            write_rows(_blocks(self, result), unfinished, Path(out).suffix.lower() == ".csv")
+    while out is not None and not _save(self, result, Path(out)):
+        request.request_id = os.urandom(16).hex()
+        result = self.result(self.call(self.batches.CreateBatch, request), pb.Batch)
     return result
 
 
@@ -75,6 +73,20 @@ def update_corpus(self: Connection, name: str, *, add: Manifests = (), remove: S
     removed = [remove] if isinstance(remove, str) else remove
     request = UpdateCorpusRequest(name=name, add=manifest.entries, remove=removed, request_id=os.urandom(16).hex())
     return self.call(self.corpora.UpdateCorpus, request)
+
+
+def _save(connection: Connection, result: pb.Batch, out: Path) -> bool:
+    """False if a gc or an erasure took the rows before they were fetched."""
+    from voicelr.client.rows import write_rows
+
+    try:
+        with replacing(out) as unfinished:
+            write_rows(_blocks(connection, result), unfinished, out.suffix.lower() == ".csv")
+    except NotFoundError as error:
+        if error.reason == "ROWS_NOT_CACHED":
+            return False
+        raise
+    return True
 
 
 def _blocks(connection: Connection, result: pb.Batch) -> Iterator[pb.BatchRows]:

@@ -1,6 +1,6 @@
 """The blocking client."""
 
-from voicelr.client import batching, calibrating, cases, comparing, reporting, sweeping, transfer, validating
+from voicelr.client import batching, calibrating, cases, comparing, erasing, reporting, sweeping, transfer, validating
 from voicelr.client.connection import Connection
 
 
@@ -19,6 +19,8 @@ class Client(Connection):
     batch = batching.batch
     rows = batching.rows
     update_corpus = batching.update_corpus
+    erase = erasing.erase
+    gc = erasing.gc
     download = transfer.download
     list_calibrations = calibrating.list_calibrations
     get_calibration = calibrating.get_calibration

@@ -1,6 +1,7 @@
 """A channel to a server, on which calls outlast a restart and errors arrive as VoicelrError."""
 
 import os
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -32,7 +33,15 @@ from voicelr.api.v1 import (
 from voicelr.api.v1.operation_pb2 import Operation, WaitOperationRequest
 from voicelr.client import embedded
 from voicelr.client.progress import ProgressBars
-from voicelr.core.errors import CancelledError, UnavailableError, VoicelrError, rebuilt
+from voicelr.core.errors import (
+    BusyError,
+    CancelledError,
+    InvalidError,
+    LostError,
+    UnavailableError,
+    VoicelrError,
+    rebuilt,
+)
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -89,7 +98,7 @@ class Connection:
         self._resources.close()
 
     def call(self, method: Callable[..., T], *request: object) -> T:
-        """Make a call, again and again while the server or a part behind it is away."""
+        """Make a call, again and again while the server is busy, or it or a part behind it is away."""
         return next(self.stream(lambda _: iter([method(*request)])))
 
     def stream(self, open_stream: Callable[[int], Iterator[T]]) -> Iterator[T]:
@@ -105,10 +114,9 @@ class Connection:
                 return
             except grpc.RpcError as failure:
                 error, since = self._error(failure), since or time.monotonic()
-                patience = _OUTAGE_S if self._reached else _FIRST_CONTACT_S
-                if not (self.server and isinstance(error, UnavailableError) and time.monotonic() < since + patience):
+                if time.monotonic() >= since + self._patience_s(error):
                     raise error from None
-            time.sleep(pause)
+            time.sleep(pause * random.uniform(0.5, 1))  # so that clients which were refused together return apart
             pause = min(2 * pause, 2)
 
     def pages(self, method: Callable[..., Any], request: Any) -> Iterator[Any]:
@@ -134,6 +142,14 @@ class Connection:
     def result(self, operation: Operation, kind: type[M]) -> M:
         return kind.FromString(self.wait(operation).response.value)
 
+    def _patience_s(self, error: VoicelrError) -> float:
+        """How long to go on trying. Nobody else will mend an embedded server's store, or finish its jobs."""
+        if isinstance(error, LostError) or (self.server and isinstance(error, BusyError)):
+            return _OUTAGE_S
+        if self.server and isinstance(error, UnavailableError):
+            return _OUTAGE_S if self._reached else _FIRST_CONTACT_S
+        return 0
+
     def _error(self, failure: Any) -> VoicelrError:
         status, info = from_call(failure), ErrorInfo()
         if status and any(detail.Unpack(info) for detail in status.details):
@@ -141,6 +157,8 @@ class Connection:
             return rebuilt(status.code, status.message, info.reason)
         if failure.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
             return UnavailableError(f"The server {self.server} cannot be reached: {failure.details()}")
+        if "larger than max" in failure.details():  # gRPC calls this RESOURCE_EXHAUSTED, as if waiting would help
+            return InvalidError(f"The request is too large. Split it. {failure.details()}", "TOO_LARGE")
         return rebuilt(failure.code().value[0], failure.details(), failure.code().name)
 
 

@@ -27,7 +27,7 @@ Audio: TypeAlias = "Location | bytes | tuple[np.ndarray, int]"
 Manifests: TypeAlias = Location | Sequence[Location]
 """Manifest files, folders laid out as speaker/session/file, or the names of stored corpora."""
 
-_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
+TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Inputs(Uploads):
             path = Path(audio)
             if not (in_bucket(path) or path.is_file()):
                 raise InvalidError(f"{path} is {'a folder, not a file' if path.is_dir() else 'not there'}.")
-            name, table = path.name, path.suffix.lower() in _TABLES
+            name, table = path.name, path.suffix.lower() in TABLES
             content, annotation = read_tokens(path) if table else path, annotation or annotation_beside(path)
         labels = (chosen.labels,) if isinstance(chosen.labels, str) else tuple(chosen.labels)
         return self._source(

@@ -13,6 +13,7 @@ from voicelr.client.bucket import in_bucket, key_of
 from voicelr.client.connection import Connection
 from voicelr.core.errors import InvalidError
 from voicelr.core.hashing import sha256_of
+from voicelr.core.limits import check_file_size
 
 _PIECE_BYTES = 1 << 20
 _WORTH_RESUMING_BYTES = 16 << 20
@@ -31,6 +32,7 @@ class Uploads:
             request = pb.ImportFileRequest(key=key_of(content), recording=recording)
             return self._connection.call(self._connection.files.ImportFile, request).sha256
         with _opened(content) as file:
+            check_file_size(file.seek(0, os.SEEK_END), content if isinstance(content, Path) else "The audio")
             sha256 = sha256_of(file)
         self._files[sha256] = content, recording
         return sha256

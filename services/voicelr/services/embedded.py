@@ -21,7 +21,7 @@ _MEMORY_BYTES = 384 << 20
 @contextmanager
 def embedded_server(home: Path, threads: int = 0) -> Iterator[str]:
     """Serve the store in a folder, and give the address."""
-    workspace = Workspace(FolderStore(home), _MEMORY_BYTES)
+    workspace = Workspace(FolderStore(home), _MEMORY_BYTES).watched()
     with (
         threadpool_limits(1),
         tempfile.TemporaryDirectory(prefix="voicelr-") as private,

@@ -40,6 +40,7 @@ from voicelr.services.servicers.turns import Turns
 from voicelr.services.servicers.validations import Validations
 
 LARGEST_REQUEST_BYTES = 512 << 20
+MAX_CALLS = 512
 _THREADS = 128
 
 
@@ -50,7 +51,10 @@ def new_server(interceptors: Sequence[grpc.ServerInterceptor] = ()) -> grpc.Serv
         ("grpc.http2.min_ping_interval_without_data_ms", 5000),  # clients ping, to notice a host that has vanished
     ]
     return grpc.server(
-        ThreadPoolExecutor(_THREADS, "call"), interceptors=[*interceptors, Around(statuses)], options=options
+        ThreadPoolExecutor(_THREADS, "call"),
+        interceptors=[*interceptors, Around(statuses)],
+        options=options,
+        maximum_concurrent_rpcs=MAX_CALLS,
     )
 
 

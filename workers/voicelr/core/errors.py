@@ -59,6 +59,20 @@ class UnavailableError(VoicelrError):
     code = 14
 
 
+class BusyError(VoicelrError):
+    """The server has too much to do. The same request may succeed later."""
+
+    reason = "OVERLOADED"
+    code = 8
+
+
+class LostError(VoicelrError):
+    """Cached work was freed or found damaged while it was in use. Starting again makes it anew."""
+
+    reason = "CACHE_LOST"
+    code = 10
+
+
 class CancelledError(VoicelrError):
     """The job was cancelled."""
 

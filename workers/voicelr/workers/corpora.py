@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from voicelr.api.v1.corpus_pb2 import Corpus, Entry, Manifest, UpdateCorpusRequest
 from voicelr.core.errors import InvalidError, NotFoundError
+from voicelr.core.limits import MAX_ROWS, check_count
 from voicelr.workers.events import Events
 from voicelr.workers.files import Files
 from voicelr.workers.messages import member_of, source_of
@@ -21,9 +22,11 @@ class Corpora:
     def update(self, request: UpdateCorpusRequest) -> Corpus:
         name = id_of(request.name, "corpora")
         if not self._updates.happened(name, request.request_id):
+            check_count(len(request.add), MAX_ROWS, "recordings in an update")
             for entry in request.add:
                 if not self._files.exists(source_of(entry.source).file):
                     raise NotFoundError(f"{entry.source.display_name} has not been uploaded.", "FILE_NOT_FOUND")
+                self._files.note_annotation(entry.source.sha256, entry.source.annotation_sha256)
             if request.remove:
                 present = {key for entry in self.entries(name) for key in _keys(entry)}
                 if absent := [key for key in request.remove if key not in present]:
@@ -48,7 +51,11 @@ class Corpora:
         manifest.corpora[:] = [f"{corpus.name}@{len(updates)}" for corpus, updates in versions]
 
     def members(self, manifest: Manifest) -> list[Member]:
-        stored = (entry for name in manifest.corpora for entry in self.entries(name))
+        stored: list[Entry] = []
+        check_count(len(manifest.entries), MAX_ROWS, "rows in a manifest")
+        for name in manifest.corpora:
+            stored += self.entries(name)
+            check_count(len(stored) + len(manifest.entries), MAX_ROWS, "rows in a manifest")
         return [member_of(entry) for entry in (*stored, *manifest.entries)]
 
     def _version(self, name: str) -> tuple[Corpus, list[UpdateCorpusRequest]]:

@@ -10,12 +10,15 @@ from google.protobuf.message import Message
 from voicelr.api.v1 import corpus_pb2, measures_pb2, recording_pb2
 from voicelr.core.errors import InvalidError
 from voicelr.core.evaluation.measures import Measures
+from voicelr.core.limits import check_count
 from voicelr.core.text import column_name
 from voicelr.workers.files import folder_of
 from voicelr.workers.sources import Member, Source
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
+
+MAX_RANGES, MAX_SELECTED_LABELS = 20_000, 1000
 
 
 def to_message(struct: msgspec.Struct, kind: type[M]) -> M:
@@ -38,9 +41,13 @@ def name_of(message: recording_pb2.Source) -> str:
 
 def source_of(message: recording_pb2.Source) -> Source:
     folder_of(message.sha256)
+    if message.annotation_sha256:
+        folder_of(message.annotation_sha256)
     if not message.HasField("selection"):
         return Source(message.sha256, annotation=message.annotation_sha256, table=message.table)
     selection = message.selection
+    check_count(len(selection.ranges), MAX_RANGES, "time ranges in a selection")
+    check_count(len(selection.labels), MAX_SELECTED_LABELS, "labels in a selection")
     ranges = tuple((span.start_s, span.end_s) for span in selection.ranges)
     for start, end in ranges:
         if not 0 <= start < end < math.inf:

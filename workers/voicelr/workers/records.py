@@ -4,7 +4,7 @@ import io
 import re
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -77,6 +77,14 @@ class Records(Generic[M]):
             return read_message(self._store, f"records/{name}", self._kind)
         except NotFoundError:
             raise NotFoundError(f"There is no {name}.") from None
+
+    def all(self) -> Iterator[M]:
+        return (read_message(self._store, key, self._kind) for key in self._store.keys(f"records/{self._collection}/"))
+
+    def delete(self, identifier: str) -> None:
+        with suppress(NotFoundError):
+            self._store.delete(self._index_key(self.get(identifier)))
+            self._store.delete(f"records/{self._collection}/{identifier}")
 
     def page(self, request: Any, complete: Callable[[M], M] = lambda record: record) -> tuple[list[M], str]:
         """The records that a List request asks for, and the next page's token. `complete` adds what can change."""

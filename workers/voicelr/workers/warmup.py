@@ -48,6 +48,6 @@ def _voices(workspace: Workspace, speakers: Iterable[int], sessions: Iterable[in
     for speaker, session in product(speakers, sessions):
         file = io.BytesIO()
         soundfile.write(file, synthesise(speaker, session, _SECONDS), RATE, format="WAV")
-        source = Source(workspace.files.add(file))
+        source = Source(workspace.files.receive(file))
         members.append(Member(name=source.file, sources=(source,), speaker=str(speaker), sessions=(str(session),)))
     return members

@@ -3,21 +3,29 @@
 import hashlib
 import io
 import threading
+import time
+import weakref
 from contextlib import suppress
+from copy import copy
 from functools import cache
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, Self, TypeVar, cast, get_args
 
 import msgspec
-from cachetools import LRUCache
 
-from voicelr.core.errors import DamagedError, NotFoundError, UnusableError
+from voicelr.core.errors import DamagedError, LostError, NotFoundError, UnusableError
 from voicelr.workers import metrics
-from voicelr.workers.files import Files
+from voicelr.workers.files import Files, folder_of
+from voicelr.workers.generations import Generation, Generations
 from voicelr.workers.packing import Unpacked, pack, unpack
+from voicelr.workers.sources import Source
 from voicelr.workers.steps.step import Step
-from voicelr.workers.stores.store import Store
+from voicelr.workers.stores.guarded import GuardedStore
+from voicelr.workers.stores.store import Store, is_cache
+from voicelr.workers.voices import note_voices
 
 T = TypeVar("T")
+
+IDLE_CHECK_S = 2.0
 
 
 class _Outcome(msgspec.Struct, omit_defaults=True):
@@ -31,86 +39,123 @@ class Workspace:
     """Values that come from here are shared between threads, and must not be changed."""
 
     def __init__(self, store: Store, memory_bytes: int = 256 << 20) -> None:
-        self.store = store
-        self.files = Files(store)
-        self._memory: LRUCache[str, Unpacked] = LRUCache(memory_bytes, getsizeof=lambda entry: entry.size + 1024)
+        self.store = GuardedStore(store, Generations(store, memory_bytes))
+        self.files = Files(self.store)
         self._lock = threading.Lock()
 
+    def watched(self) -> Self:
+        """Make a workspace that lives long drop its memory after an erasure, even while it is idle."""
+        threading.Thread(target=_watch, args=[weakref.ref(self.store)], daemon=True).start()
+        return self
+
+    def fixed(self) -> Self:
+        """The workspace for one piece of work. After an erasure it raises LostError, and the work must start again."""
+        view = copy(self)
+        view.store = self.store.fixed()
+        view.files = Files(view.store)
+        return view
+
+    def admit(self, source: Source) -> None:
+        """Refuse a source that was erased, and otherwise remember its annotation."""
+        self.store.check(folder_of(source.file) + "cache/")
+        self.files.note_annotation(source.file, source.annotation)
+
     def run(self, step: Step[object]) -> None:
-        """See that a step's output is in the store."""
+        """See that a step's output is in the store. Of an erased recording none is kept, and its readers learn why."""
         if not self.store.exists(step.key):
-            self._compute(step)
+            with suppress(UnusableError):
+                self._compute(step)
 
     def get(self, step: Step[T]) -> T:
         """A step's output, computed here and now if it is absent or damaged."""
         try:
             return self.read(step.key, type(step))
-        except (NotFoundError, DamagedError):
+        except LostError:
             return self.recompute(step)
 
     def recompute(self, step: Step[T]) -> T:
         return cast(T, _value(self._compute(step)))
 
     def read(self, key: str, step: type[Step[T]]) -> T:
-        """The output of a step that is known only by its key. A damaged one is removed, for the job to make again."""
-        try:
-            return cast(T, _value(self._load(key, _outcome_of(step))))
-        except DamagedError:
-            self.store.delete(key)
-            raise
+        """The output of a step that is known only by its key. LostError tells the job to make it again."""
+        return cast(T, _value(self._load(key, _outcome_of(step))))
 
     def save(self, step: Step[T], value: T) -> None:
         """Keep an output that came about as part of another step's work."""
         self.store.put(step.key, io.BytesIO(pack(_Outcome(value))))
 
-    def pin(self, value: object) -> str:
-        """Keep a value for good, under a key that is its content's hash."""
-        return self._keep("pinned/", value)
+    def pin(self, value: object, voices: object = ()) -> str:
+        """Keep a value for good, under its content's hash. It goes if a recording that `voices` names is erased."""
+        content = pack(value)
+        sha256 = hashlib.sha256(content).hexdigest()
+        note_voices(self.store, sha256, voices)
+        return self._keep(f"pinned/{sha256}", content)
 
     def hold(self, value: object) -> str:
         """Cache a value that a job has put together, so that its steps can name it by a key."""
-        return self._keep("cache/held/", value)
+        content = pack(value)
+        return self._keep(f"cache/held/{hashlib.sha256(content).hexdigest()}", content)
 
     def load(self, key: str, kind: type[T]) -> T:
         """A value that was pinned or held."""
         return cast(T, self._load(key, kind))
 
-    def _keep(self, folder: str, value: object) -> str:
-        content = pack(value)
-        key = folder + hashlib.sha256(content).hexdigest()
-        with suppress(NotFoundError), self.store.open(key) as file:
-            if file.read() == content:
+    def content(self, key: str) -> bytes:
+        """An object's bytes, checked against its key where that is their hash."""
+        with self.store.open(key) as file:
+            content = file.read()
+        if key.startswith(("pinned/", "cache/held/")) and not key.endswith(hashlib.sha256(content).hexdigest()):
+            raise DamagedError(f"The stored object {key} is damaged. Restore it from a backup, or validate again.")
+        return content
+
+    def _keep(self, key: str, content: bytes) -> str:
+        with suppress(NotFoundError, DamagedError):
+            if self.store.exists(key) and self.content(key):
                 return key
         self.store.put(key, io.BytesIO(content))
         return key
 
     def _compute(self, step: Step[object]) -> _Outcome:
+        key, view = step.key, self.fixed()
+        generation = view.store.check(key)
         with metrics.STEP_SECONDS.labels(type(step).__name__).time():
             try:
-                outcome = _Outcome(step.compute(self))
+                outcome = _Outcome(step.compute(view))
             except UnusableError as error:
                 outcome = _Outcome(unusable=(str(error), error.reason))
         content = pack(outcome)
-        self.store.put(step.key, io.BytesIO(content))
+        view.store.put(key, io.BytesIO(content))
         # The caller gets what a later reader will get, so no result depends on what was cached.
-        return cast(_Outcome, self._remember(step.key, unpack(io.BytesIO(content), _outcome_of(type(step)))))
+        return cast(_Outcome, self._remember(generation, key, unpack(io.BytesIO(content), _outcome_of(type(step)))))
 
     def _load(self, key: str, kind: Any) -> Any:
+        generation = self.store.generation()
         with self._lock:
-            entry = self._memory.get(key)
+            entry = generation.memory.get(key)
         metrics.CACHE_READS.labels("miss" if entry is None else "hit").inc()
         if entry is not None:
             return entry.value
-        with self.store.open(key) as file:
-            try:
-                return self._remember(key, unpack(file, kind))
-            except DamagedError as error:
-                raise DamagedError(f"The stored object {key} is damaged.") from error
+        try:
+            return self._remember(generation, key, unpack(io.BytesIO(self.content(key)), kind))
+        except (DamagedError, NotFoundError) as error:
+            if not is_cache(key):
+                raise
+            if isinstance(error, DamagedError):
+                self.store.delete(key)
+            raise LostError(f"The cached object {key} is gone or damaged. Try again.") from error
 
-    def _remember(self, key: str, entry: Unpacked) -> Any:
+    def _remember(self, generation: Generation, key: str, entry: Unpacked) -> Any:
         with self._lock, suppress(ValueError):  # raised for a value that is larger than the whole cache
-            self._memory[key] = entry
+            generation.memory[key] = entry
         return entry.value
+
+
+def _watch(watched: weakref.ref[GuardedStore]) -> None:
+    while store := watched():
+        with suppress(Exception):  # a store that is away is reported by those who need it
+            store.generation()
+        del store
+        time.sleep(IDLE_CHECK_S)
 
 
 def _value(outcome: _Outcome) -> Any:

@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from voicelr.client.cli import batch, calibrations, case, compare, demo, evidence, lists, serve, sweep, turns, validate
+from voicelr.client.cli import (
+    batch,
+    calibrations,
+    case,
+    compare,
+    demo,
+    erase,
+    evidence,
+    lists,
+    serve,
+    sweep,
+    turns,
+    validate,
+)
 from voicelr.client.cli.output import say
 from voicelr.core.errors import VoicelrError
 
@@ -29,10 +42,12 @@ for command in (
     evidence.export,
     evidence.replay,
     lists.presets,
+    erase.gc,
     serve.serve,
     serve.worker,
 ):
     app.command()(command)
+lists.recordings.command()(erase.erase)
 app.add_typer(calibrations.app, name="calibrations")
 for name in ("systems", "comparisons", "corpora", "recordings", "jobs"):
     app.add_typer(getattr(lists, name), name=name)

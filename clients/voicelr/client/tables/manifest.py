@@ -9,9 +9,10 @@ from pathlib import Path
 from voicelr.client.bucket import in_bucket
 from voicelr.client.tables.ranges import parse_range, parse_ranges
 from voicelr.client.tables.reader import Table, read_table
-from voicelr.client.tables.tokens import IDENTITY, MAX_ROWS, group_tokens, read_tokens, summary_rows
+from voicelr.client.tables.tokens import IDENTITY, group_tokens, read_tokens, summary_rows
 from voicelr.client.tables.trials import Trial, read_trials
 from voicelr.core.errors import InvalidError
+from voicelr.core.limits import MAX_ROWS
 
 __all__ = [
     "Manifest",

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from voicelr.client.tables.numbers import read_values
 from voicelr.client.tables.reader import Table, read_table
 from voicelr.core.errors import InvalidError
+from voicelr.core.limits import MAX_ROWS
 
-MAX_ROWS = 1_000_000
 IDENTITY = ("speaker", "session", "condition")
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|median|sd|stdev):?", re.IGNORECASE)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from voicelr.client.tables.reader import read_table
 from voicelr.core.errors import InvalidError
+from voicelr.core.limits import MAX_LISTED_TRIALS
 
-MAX_TRIALS = 5_000_000
 _SIDES = ("known", "questioned")
 
 
@@ -19,7 +19,7 @@ class Trial(NamedTuple):
 
 def read_trials(path: Path) -> list[Trial]:
     """The rows of a table with the columns known and questioned, which name rows of the two manifests."""
-    table = read_table(path, _SIDES, MAX_TRIALS)
+    table = read_table(path, _SIDES, MAX_LISTED_TRIALS)
     for side in _SIDES:
         if side not in table.columns:
             raise InvalidError(f"{table.name} has no column named {side}. It has: {', '.join(table.columns)}.")

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
@@ -324,3 +325,149 @@ class ListRecordingsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListRecordingsResponse: _TypeAlias = ListRecordingsResponse  # noqa: Y015
+
+@_typing.final
+class EraseRecordingsRequest(_message.Message):
+    """A request to erase recordings, or any other uploaded files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    RETIRE_SYSTEMS_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    retire_systems: _builtins.bool
+    """Confirms that calibrations may be retired. Without it, such a request fails with WOULD_RETIRE_SYSTEMS."""
+    validate_only: _builtins.bool
+    """Only say what would happen."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """recordings/{sha256}, or the hash alone. If one is unknown, none is erased."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        retire_systems: _builtins.bool = ...,
+        validate_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names", "retire_systems", b"retire_systems", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseRecordingsRequest: _TypeAlias = EraseRecordingsRequest  # noqa: Y015
+
+@_typing.final
+class Erasure(_message.Message):
+    """What an erasure did, or would do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDINGS_FIELD_NUMBER: _builtins.int
+    ANNOTATIONS_FIELD_NUMBER: _builtins.int
+    TRAINED_SYSTEMS_FIELD_NUMBER: _builtins.int
+    RETIRED_CALIBRATIONS_FIELD_NUMBER: _builtins.int
+    RETIRED_ALIASES_FIELD_NUMBER: _builtins.int
+    CORPORA_FIELD_NUMBER: _builtins.int
+    FREED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def recordings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The erased files, as recordings/{sha256}."""
+
+    @_builtins.property
+    def annotations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The hashes of the annotations that went with them, since no other recording used them."""
+
+    @_builtins.property
+    def trained_systems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The systems whose population held one of the recordings."""
+
+    @_builtins.property
+    def retired_calibrations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The calibrations that can no longer be used, since a model of theirs held one of the voices."""
+
+    @_builtins.property
+    def retired_aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names under which one of those calibrations is active."""
+
+    @_builtins.property
+    def corpora(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The corpora that got a new version without the recordings."""
+
+    @_builtins.property
+    def freed(self) -> Global___Freed:
+        """What was deleted, which includes the whole shared cache. Unset with validate_only."""
+
+    def __init__(
+        self,
+        *,
+        recordings: _abc.Iterable[_builtins.str] | None = ...,
+        annotations: _abc.Iterable[_builtins.str] | None = ...,
+        trained_systems: _abc.Iterable[_builtins.str] | None = ...,
+        retired_calibrations: _abc.Iterable[_builtins.str] | None = ...,
+        retired_aliases: _abc.Iterable[_builtins.str] | None = ...,
+        corpora: _abc.Iterable[_builtins.str] | None = ...,
+        freed: Global___Freed | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["freed", b"freed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations", b"annotations", "corpora", b"corpora", "freed", b"freed", "recordings", b"recordings", "retired_aliases", b"retired_aliases", "retired_calibrations", b"retired_calibrations", "trained_systems", b"trained_systems"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
+
+@_typing.final
+class CollectGarbageRequest(_message.Message):
+    """A request to free the cache."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OLDER_THAN_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    validate_only: _builtins.bool
+    """Only count."""
+    @_builtins.property
+    def older_than(self) -> _duration_pb2.Duration:
+        """Spare what was written more recently than this. Unset spares nothing."""
+
+    def __init__(
+        self,
+        *,
+        older_than: _duration_pb2.Duration | None = ...,
+        validate_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["older_than", b"older_than"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["older_than", b"older_than", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CollectGarbageRequest: _TypeAlias = CollectGarbageRequest  # noqa: Y015
+
+@_typing.final
+class Freed(_message.Message):
+    """What was deleted, or would be."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OBJECTS_FIELD_NUMBER: _builtins.int
+    SIZE_BYTES_FIELD_NUMBER: _builtins.int
+    objects: _builtins.int
+    """The number of objects."""
+    size_bytes: _builtins.int
+    """Their length in bytes."""
+    def __init__(
+        self,
+        *,
+        objects: _builtins.int = ...,
+        size_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["objects", b"objects", "size_bytes", b"size_bytes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Freed: _TypeAlias = Freed  # noqa: Y015

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class RecordingServiceStub(object):
-    """Measures uploaded audio.
+    """Measures and erases uploaded audio.
     """
 
     def __init__(self, channel):
@@ -50,10 +50,20 @@ class RecordingServiceStub(object):
                 request_serializer=voicelr_dot_api_dot_v1_dot_recording__pb2.ListRecordingsRequest.SerializeToString,
                 response_deserializer=voicelr_dot_api_dot_v1_dot_recording__pb2.ListRecordingsResponse.FromString,
                 _registered_method=True)
+        self.EraseRecordings = channel.unary_unary(
+                '/voicelr.api.v1.RecordingService/EraseRecordings',
+                request_serializer=voicelr_dot_api_dot_v1_dot_recording__pb2.EraseRecordingsRequest.SerializeToString,
+                response_deserializer=voicelr_dot_api_dot_v1_dot_recording__pb2.Erasure.FromString,
+                _registered_method=True)
+        self.CollectGarbage = channel.unary_unary(
+                '/voicelr.api.v1.RecordingService/CollectGarbage',
+                request_serializer=voicelr_dot_api_dot_v1_dot_recording__pb2.CollectGarbageRequest.SerializeToString,
+                response_deserializer=voicelr_dot_api_dot_v1_dot_recording__pb2.Freed.FromString,
+                _registered_method=True)
 
 
 class RecordingServiceServicer(object):
-    """Measures uploaded audio.
+    """Measures and erases uploaded audio.
     """
 
     def InspectRecording(self, request, context):
@@ -77,6 +87,20 @@ class RecordingServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EraseRecordings(self, request, context):
+        """Removes recordings and all that was made from them. Comparisons keep their numbers and hashes. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CollectGarbage(self, request, context):
+        """Frees what was cached of the recordings, and unfinished uploads. Running jobs make again what they still need.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RecordingServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -95,6 +119,16 @@ def add_RecordingServiceServicer_to_server(servicer, server):
                     request_deserializer=voicelr_dot_api_dot_v1_dot_recording__pb2.ListRecordingsRequest.FromString,
                     response_serializer=voicelr_dot_api_dot_v1_dot_recording__pb2.ListRecordingsResponse.SerializeToString,
             ),
+            'EraseRecordings': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseRecordings,
+                    request_deserializer=voicelr_dot_api_dot_v1_dot_recording__pb2.EraseRecordingsRequest.FromString,
+                    response_serializer=voicelr_dot_api_dot_v1_dot_recording__pb2.Erasure.SerializeToString,
+            ),
+            'CollectGarbage': grpc.unary_unary_rpc_method_handler(
+                    servicer.CollectGarbage,
+                    request_deserializer=voicelr_dot_api_dot_v1_dot_recording__pb2.CollectGarbageRequest.FromString,
+                    response_serializer=voicelr_dot_api_dot_v1_dot_recording__pb2.Freed.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'voicelr.api.v1.RecordingService', rpc_method_handlers)
@@ -104,7 +138,7 @@ def add_RecordingServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class RecordingService(object):
-    """Measures uploaded audio.
+    """Measures and erases uploaded audio.
     """
 
     @staticmethod
@@ -178,6 +212,60 @@ class RecordingService(object):
             '/voicelr.api.v1.RecordingService/ListRecordings',
             voicelr_dot_api_dot_v1_dot_recording__pb2.ListRecordingsRequest.SerializeToString,
             voicelr_dot_api_dot_v1_dot_recording__pb2.ListRecordingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseRecordings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/voicelr.api.v1.RecordingService/EraseRecordings',
+            voicelr_dot_api_dot_v1_dot_recording__pb2.EraseRecordingsRequest.SerializeToString,
+            voicelr_dot_api_dot_v1_dot_recording__pb2.Erasure.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CollectGarbage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/voicelr.api.v1.RecordingService/CollectGarbage',
+            voicelr_dot_api_dot_v1_dot_recording__pb2.CollectGarbageRequest.SerializeToString,
+            voicelr_dot_api_dot_v1_dot_recording__pb2.Freed.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class RecordingServiceStub:
-    """Measures uploaded audio."""
+    """Measures and erases uploaded audio."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,10 +39,14 @@ class RecordingServiceStub:
     """Returns a recording, with what was measured of the whole of it."""
     ListRecordings: _grpc.UnaryUnaryMultiCallable[_recording_pb2.ListRecordingsRequest, _recording_pb2.ListRecordingsResponse]
     """Lists the uploaded recordings, without measuring them."""
+    EraseRecordings: _grpc.UnaryUnaryMultiCallable[_recording_pb2.EraseRecordingsRequest, _recording_pb2.Erasure]
+    """Removes recordings and all that was made from them. Comparisons keep their numbers and hashes. Safe to repeat."""
+    CollectGarbage: _grpc.UnaryUnaryMultiCallable[_recording_pb2.CollectGarbageRequest, _recording_pb2.Freed]
+    """Frees what was cached of the recordings, and unfinished uploads. Running jobs make again what they still need."""
 
 @_typing.type_check_only
 class RecordingServiceAsyncStub(RecordingServiceStub):
-    """Measures uploaded audio."""
+    """Measures and erases uploaded audio."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     InspectRecording: _aio.UnaryUnaryMultiCallable[_recording_pb2.InspectRecordingRequest, _recording_pb2.Quality]  # type: ignore[assignment]
@@ -51,9 +55,13 @@ class RecordingServiceAsyncStub(RecordingServiceStub):
     """Returns a recording, with what was measured of the whole of it."""
     ListRecordings: _aio.UnaryUnaryMultiCallable[_recording_pb2.ListRecordingsRequest, _recording_pb2.ListRecordingsResponse]  # type: ignore[assignment]
     """Lists the uploaded recordings, without measuring them."""
+    EraseRecordings: _aio.UnaryUnaryMultiCallable[_recording_pb2.EraseRecordingsRequest, _recording_pb2.Erasure]  # type: ignore[assignment]
+    """Removes recordings and all that was made from them. Comparisons keep their numbers and hashes. Safe to repeat."""
+    CollectGarbage: _aio.UnaryUnaryMultiCallable[_recording_pb2.CollectGarbageRequest, _recording_pb2.Freed]  # type: ignore[assignment]
+    """Frees what was cached of the recordings, and unfinished uploads. Running jobs make again what they still need."""
 
 class RecordingServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Measures uploaded audio."""
+    """Measures and erases uploaded audio."""
 
     @_abc_1.abstractmethod
     def InspectRecording(
@@ -78,5 +86,21 @@ class RecordingServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_recording_pb2.ListRecordingsResponse, _abc.Awaitable[_recording_pb2.ListRecordingsResponse]]:
         """Lists the uploaded recordings, without measuring them."""
+
+    @_abc_1.abstractmethod
+    def EraseRecordings(
+        self,
+        request: _recording_pb2.EraseRecordingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_recording_pb2.Erasure, _abc.Awaitable[_recording_pb2.Erasure]]:
+        """Removes recordings and all that was made from them. Comparisons keep their numbers and hashes. Safe to repeat."""
+
+    @_abc_1.abstractmethod
+    def CollectGarbage(
+        self,
+        request: _recording_pb2.CollectGarbageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_recording_pb2.Freed, _abc.Awaitable[_recording_pb2.Freed]]:
+        """Frees what was cached of the recordings, and unfinished uploads. Running jobs make again what they still need."""
 
 def add_RecordingServiceServicer_to_server(servicer: RecordingServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -21,7 +21,7 @@ def store_of(settings: ClusterSettings) -> S3Store:
 
 
 def workspace_of(settings: ClusterSettings) -> Workspace:
-    return Workspace(store_of(settings), settings.cache_mb << 20)
+    return Workspace(store_of(settings), settings.cache_mb << 20).watched()
 
 
 def broker_of(settings: ClusterSettings) -> Broker:

@@ -5,7 +5,7 @@ import grpc
 from voicelr.api.v1 import batch_pb2 as pb
 from voicelr.api.v1.batch_pb2_grpc import BatchServiceServicer
 from voicelr.api.v1.operation_pb2 import Operation
-from voicelr.core.errors import DamagedError, InvalidError, NotFoundError
+from voicelr.core.errors import InvalidError, LostError, NotFoundError
 from voicelr.services.backend import Servicer
 from voicelr.workers.steps.batch import Block
 
@@ -27,7 +27,7 @@ class Batches(Servicer, BatchServiceServicer):
         ]:
             try:
                 rows = self._workspace.read(key, Block)
-            except (NotFoundError, DamagedError):
+            except LostError:
                 raise NotFoundError(
                     "This batch's rows are no longer cached. Run it again.", "ROWS_NOT_CACHED"
                 ) from None

@@ -13,10 +13,10 @@ from voicelr.api.v1.file_pb2_grpc import FileServiceServicer
 from voicelr.api.v1.recording_pb2 import Recording
 from voicelr.core.errors import CancelledError, InvalidError, RefusedError
 from voicelr.core.hashing import sha256_of
+from voicelr.core.limits import MAX_FILE_BYTES, check_file_size
 from voicelr.services.backend import Servicer
 from voicelr.workers.files import folder_of
 
-LARGEST_FILE_BYTES = 16 << 30
 _PIECE_BYTES = 1 << 20
 _PART_BYTES = 16 << 20
 
@@ -27,9 +27,7 @@ class Files(Servicer, FileServiceServicer):
     def FindMissingFiles(
         self, request: pb.FindMissingFilesRequest, context: grpc.ServicerContext
     ) -> pb.FindMissingFilesResponse:
-        return pb.FindMissingFilesResponse(
-            sha256=[each for each in request.sha256 if not self._workspace.files.exists(each)]
-        )
+        return pb.FindMissingFilesResponse(sha256=self._workspace.files.missing(request.sha256))
 
     def QueryUpload(self, request: pb.QueryUploadRequest, context: grpc.ServicerContext) -> pb.QueryUploadResponse:
         return pb.QueryUploadResponse(received_bytes=len(self._parts(request.sha256)) * _PART_BYTES)
@@ -45,9 +43,9 @@ class Files(Servicer, FileServiceServicer):
                 with store.open(key) as part:
                     shutil.copyfileobj(part, whole)
             for request in chain([first], requests):
-                if whole.tell() + len(request.data) > LARGEST_FILE_BYTES:
+                if (size := whole.tell() + len(request.data)) > MAX_FILE_BYTES:
                     self._forget(parts)
-                    raise _too_large()
+                    check_file_size(size)
                 whole.write(request.data)
                 while whole.tell() >= (len(parts) + 1) * _PART_BYTES:
                     whole.seek(len(parts) * _PART_BYTES)
@@ -58,7 +56,7 @@ class Files(Servicer, FileServiceServicer):
             if not context.is_active():
                 raise CancelledError("The upload was broken off.")
             try:
-                self._workspace.files.add(cast(BinaryIO, whole), first.sha256)
+                self._workspace.files.receive(cast(BinaryIO, whole), first.sha256)
             except InvalidError:
                 self._forget(parts)
                 raise
@@ -75,10 +73,9 @@ class Files(Servicer, FileServiceServicer):
         if not (plain and request.key.startswith(prefixes)):
             raise RefusedError(f"{request.key} is not an object under {' or '.join(prefixes)}.", "IMPORT_NOT_ALLOWED")
         with self._workspace.store.open(request.key) as file:
-            if (size := file.seek(0, io.SEEK_END)) > LARGEST_FILE_BYTES:
-                raise _too_large()
-            if not files.exists(sha256 := sha256_of(file)):
-                files.add(file)
+            check_file_size(size := file.seek(0, io.SEEK_END))
+            if files.missing([sha256 := sha256_of(file)]):
+                files.receive(file)
         return self._listed(sha256, size, request.recording)
 
     def DownloadFile(
@@ -105,9 +102,5 @@ class Files(Servicer, FileServiceServicer):
             self._workspace.store.delete(key)
 
 
-def _too_large() -> InvalidError:
-    return InvalidError(f"The file is larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB.", "TOO_LARGE")
-
-
 def _part_key(sha256: str, number: int) -> str:
-    return f"{folder_of(sha256)}cache/upload/{number:06d}"
+    return f"cache/uploads/{folder_of(sha256)}{number:06d}"

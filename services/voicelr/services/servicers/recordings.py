@@ -2,8 +2,11 @@ import grpc
 
 from voicelr.api.v1 import recording_pb2 as pb
 from voicelr.api.v1.recording_pb2_grpc import RecordingServiceServicer
-from voicelr.core.errors import UnusableError
+from voicelr.core.errors import InvalidError, UnusableError
+from voicelr.core.limits import MAX_ROWS, check_count
 from voicelr.services.backend import Servicer
+from voicelr.workers.erasure import erase
+from voicelr.workers.garbage import collect
 from voicelr.workers.messages import name_of, source_of, to_message
 from voicelr.workers.records import id_of
 from voicelr.workers.steps.signal import Measure
@@ -12,7 +15,8 @@ from voicelr.workers.steps.signal import Measure
 class Recordings(Servicer, RecordingServiceServicer):
     def InspectRecording(self, request: pb.InspectRecordingRequest, context: grpc.ServicerContext) -> pb.Quality:
         try:
-            measured = self._backend.interactive(context).get(Measure.of(source_of(request.source)))
+            self._workspace.admit(source := source_of(request.source))
+            measured = self._backend.interactive(context).get(Measure.of(source))
         except UnusableError as error:
             raise UnusableError(f"{name_of(request.source)} {error}", error.reason) from None
         return to_message(measured.measurement.quality, pb.Quality)
@@ -28,3 +32,15 @@ class Recordings(Servicer, RecordingServiceServicer):
     ) -> pb.ListRecordingsResponse:
         recordings, token = self._catalogue.recordings.page(request)
         return pb.ListRecordingsResponse(recordings=recordings, next_page_token=token)
+
+    def EraseRecordings(self, request: pb.EraseRecordingsRequest, context: grpc.ServicerContext) -> pb.Erasure:
+        if not request.names:
+            raise InvalidError("Name at least one recording to erase.")
+        check_count(len(request.names), MAX_ROWS, "recordings in an erasure")
+        files = [name.removeprefix("recordings/") for name in request.names]
+        return erase(self._workspace, self._catalogue, files, request.retire_systems, request.validate_only)
+
+    def CollectGarbage(self, request: pb.CollectGarbageRequest, context: grpc.ServicerContext) -> pb.Freed:
+        if (seconds := request.older_than.ToNanoseconds() / 1e9) < 0:
+            raise InvalidError("older_than cannot be negative.")
+        return collect(self._workspace, seconds, request.validate_only)

@@ -48,6 +48,9 @@ class Method(Settings, frozen=True, tag_field="kind"):
     min_vectors: ClassVar[int] = 1
     """A recording with fewer vectors is set aside before it reaches the method."""
 
+    keeps_speakers: ClassVar[bool] = False
+    """Whether the trained model holds something of each population speaker, and so must go when one is erased."""
+
     def stages(self) -> Sequence[Stage]:
         """The passes that train the model, in order."""
         raise NotImplementedError

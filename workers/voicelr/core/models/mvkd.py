@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Mvkd(Method, frozen=True, tag="mvkd"):
     """The score is the natural log of the LR. `between` is the distribution of the speakers' means."""
 
     between: Literal["kernel", "normal"] = "kernel"
+    keeps_speakers: ClassVar[bool] = True
 
     def stages(self) -> Sequence[Stage]:
         return [SummariseSpeakers()]

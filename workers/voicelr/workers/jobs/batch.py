@@ -10,6 +10,7 @@ from voicelr.api.v1 import batch_pb2 as pb
 from voicelr.api.v1.validation_pb2 import Skipped
 from voicelr.core.arrays import Ints
 from voicelr.core.errors import InvalidError
+from voicelr.core.limits import MAX_LISTED_TRIALS, check_count
 from voicelr.core.models.method import Side
 from voicelr.workers.calibrated import Calibrated, refusal
 from voicelr.workers.catalogue import Catalogue
@@ -34,6 +35,7 @@ def accept(request: pb.CreateBatchRequest, catalogue: Catalogue) -> None:
     request.calibrations[:] = [each.name for each in catalogue.calibrations.active(request.system, request.conditions)]
     if not 0 <= request.top <= MAX_TOP:
         raise InvalidError(f"A search returns from 1 to {MAX_TOP} recordings, not {request.top}.")
+    check_count(len(request.trial_known), MAX_LISTED_TRIALS, "trials in a list")
     if request.top and request.trial_known:
         raise InvalidError("A batch is a trial list or a search, not both.")
     if len(request.trial_known) != len(request.trial_questioned):

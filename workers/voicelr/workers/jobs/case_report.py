@@ -60,7 +60,7 @@ def write_report(run: Run, request: RenderReportRequest) -> str:
         ),
         provenance={"voicelr": first.software_version},
     )
-    return run.get(WriteCase(run.workspace.hold(report)))
+    return run.file(WriteCase(run.workspace.hold(report)))
 
 
 def scale_of(details: CaseDetails) -> tuple[verbal.Step, ...]:

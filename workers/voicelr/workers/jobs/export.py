@@ -67,7 +67,7 @@ def export(run: Run, request: ExportComparisonRequest) -> str:
     if request.with_population:
         roles = run.workspace.load(calibration.members, dict[str, list[Member]])
         texts["population/recordings.csv"] = _listing(roles, files)
-    return run.get(WriteArchive(run.workspace.hold(Contents(texts, files, models))))
+    return run.file(WriteArchive(run.workspace.hold(Contents(texts, files, models))))
 
 
 def _listing(roles: dict[str, list[Member]], files: dict[str, str]) -> str:

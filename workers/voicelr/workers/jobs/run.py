@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from voicelr.api.v1.operation_pb2 import Progress
-from voicelr.core.errors import DamagedError, NotFoundError
+from voicelr.core.errors import LostError
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.executors.executor import Executor, Lane
 from voicelr.workers.steps.step import Step
@@ -25,7 +25,7 @@ class Run:
         report: Callable[[Progress], None],
         name: str = "",
     ) -> None:
-        self.workspace, self.catalogue, self.name = workspace, catalogue, name
+        self.workspace, self.catalogue, self.name = workspace.fixed(), catalogue, name
         self.progress, self.heading = Progress(), ""
         self._executor, self._lane, self._report = executor, lane, report
 
@@ -58,9 +58,16 @@ class Run:
         """A step's output. It is computed by the executor, never here."""
         try:
             return self.workspace.read(step.key, type(step))
-        except (NotFoundError, DamagedError):
+        except LostError:
             self.map([step])
             return self.workspace.read(step.key, type(step))
+
+    def file(self, step: Step[str]) -> str:
+        """The hash of the cached file that a step writes. It is written again if it is gone or damaged."""
+        if self.workspace.files.missing([self.get(step)]):
+            self.workspace.store.delete(step.key)
+            self.map([step])
+        return self.get(step)
 
     def gather(self, steps: Sequence[Step[T]]) -> list[T]:
         self.map(steps)

@@ -6,8 +6,10 @@ import logging
 import threading
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from google.protobuf import any_pb2
@@ -15,9 +17,10 @@ from google.protobuf.message import Message
 
 from voicelr.api.v1.operation_pb2 import Failure, Operation, Progress
 from voicelr.core.errors import (
+    BusyError,
     CancelledError,
-    DamagedError,
     InvalidError,
+    LostError,
     NotFoundError,
     UnavailableError,
     VoicelrError,
@@ -25,6 +28,7 @@ from voicelr.core.errors import (
 from voicelr.workers import logs, metrics
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.executors.executor import Board, Executor
+from voicelr.workers.generations import LAG_S
 from voicelr.workers.jobs.kinds import KINDS
 from voicelr.workers.jobs.lease import Lease
 from voicelr.workers.jobs.run import Run
@@ -33,6 +37,8 @@ from voicelr.workers.steps.step import fingerprint
 from voicelr.workers.workspace import Workspace
 
 LEASE_S = 10.0
+MAX_OPEN_JOBS = 500
+_MOST_LOSSES = 10
 _TICK_S = 0.1
 _log = logging.getLogger(__name__)
 
@@ -61,6 +67,7 @@ class Runner:
         self._executor, self._board, self._patient = executor, board, patient
         self._owner, self._lease_s = uuid.uuid4().hex, lease_s
         self._threads: dict[str, threading.Thread] = {}
+        self._unrecorded: dict[str, UnavailableError] = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
 
@@ -87,6 +94,10 @@ class Runner:
         still_open = (key.removeprefix(folder) for key in self._store.keys(folder))
         job = next((job for job in still_open if not self._ended(job)), "")
         if not job:
+            if any(islice(self._store.keys("open/"), MAX_OPEN_JOBS - 1, MAX_OPEN_JOBS)):
+                raise BusyError(
+                    f"{MAX_OPEN_JOBS} jobs are open, which is the limit. Wait, or use `voicelr jobs cancel`."
+                )
             job, packed = uuid.uuid4().hex, any_pb2.Any()
             packed.Pack(request, deterministic=True)
             write_message(self._store, f"jobs/{job}/request", packed)
@@ -111,6 +122,8 @@ class Runner:
         """The operation, once it is done or the time is up. If nobody is running it, this runner does."""
         operation, job, end = self.records.get(name), id_of(name, "operations"), time.monotonic() + seconds
         while not self._store.exists(f"jobs/{job}/outcome"):
+            if error := self._unrecorded.pop(job, None):
+                raise error
             thread, left = self._adopt(job), end - time.monotonic()
             if left <= 0 or self._closing.is_set() or not wanted():
                 break
@@ -155,6 +168,9 @@ class Runner:
                     try:
                         return self._attempt(job, lease)
                     except UnavailableError as error:
+                        if not self._patient:  # not even its failure could be written, as on a full disk
+                            self._unrecorded[job] = error
+                            return None
                         _log.warning("The job waits. %s", error)
                         self._closing.wait(1)
         except _StoppedError:
@@ -171,7 +187,7 @@ class Runner:
             run = Run(self._workspace, self._catalogue, self._executor, "batch", self._reporter(job, lease), job)
             outcome = Operation(done=True)
             try:
-                outcome.response.Pack(_despite_lost_cache(lambda: kind.run(run, request)))
+                outcome.response.Pack(self._despite_lost_cache(run, lambda: kind.run(run, request)))
             except _StoppedError:
                 raise
             except Exception as error:
@@ -184,6 +200,20 @@ class Runner:
             metrics.JOBS.labels(kind.makes, outcome.error.reason or "OK").inc()
             _log.info("The job ended: %s", outcome.error.reason or "OK")
         self._store.delete(f"open/{_digest(request)}/{job}")
+
+    def _despite_lost_cache(self, run: Run, job: Callable[[], Message]) -> Message:
+        """Run a job again from the top when cached work is gone or damaged, unless the same loss keeps recurring."""
+        met: Counter[str] = Counter()
+        while True:
+            try:
+                return job()
+            except LostError as error:
+                if met[str(error)] == _MOST_LOSSES:
+                    raise
+                # After an erasure, a worker and this front can be in different generations for a moment.
+                self._closing.wait(LAG_S if met[str(error)] else 0)
+                met[str(error)] += 1
+                run.workspace = self._workspace.fixed()
 
     def _reporter(self, job: str, lease: Lease) -> Callable[[Progress], None]:
         due = 0.0
@@ -205,18 +235,6 @@ class Runner:
 
 def _digest(request: Message) -> str:
     return hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:32]
-
-
-def _despite_lost_cache(job: Callable[[], Message]) -> Message:
-    """Run a job again from the top when a step finds a cached input gone or damaged, but not for the same one twice."""
-    met = set()
-    while True:
-        try:
-            return job()
-        except (DamagedError, NotFoundError) as error:
-            if str(error) in met or "cache/" not in str(error):
-                raise
-            met.add(str(error))
 
 
 def _failure(error: Exception) -> Failure:

@@ -64,7 +64,7 @@ def train(
             raise RefusedError(f"No population recording can be used{suffix}: {' '.join(unusable[0])}", "NO_POPULATION")
         model = _fit(run, part.model, examples)
         notes += [note + suffix for note in part.model.notes(model)]
-        key = run.workspace.pin(model)
+        key = run.workspace.pin(model, voices=examples if part.model.keeps_speakers else ())
         cohorts = {side: _cohort(run, part, key, side, examples) for side in part.normalisation.sides}
         parts.append(TrainedPart(name, part, key, cohorts, versions_of(part), enrolment))
     return Trained(Scorer(band, tuple(parts)), skipped, notes)
@@ -117,7 +117,7 @@ def _cohort(run: Run, part: Part, model: str, side: Side, examples: Sequence[Lab
     extracts = [each.extract for turn in zip_longest(*speakers) for each in turn if each][: part.normalisation.cohort]
     if len(extracts) < MIN_COHORT:
         raise RefusedError(f"Score normalisation needs {MIN_COHORT} population recordings, and has {len(extracts)}.")
-    return run.workspace.pin(run.get(Cohort(part.model, model, other, tuple(extracts))))
+    return run.workspace.pin(run.get(Cohort(part.model, model, other, tuple(extracts))), voices=extracts)
 
 
 def _speakers(examples: Sequence[Labelled]) -> list[list[Labelled]]:

@@ -35,7 +35,7 @@ class MakeBabble(Step[str], frozen=True):
         with wave.open(file, "wb") as output:
             output.setparams((1, 2, self.band.rate, 0, "NONE", ""))
             output.writeframes(np.rint(babble(talkers, self.band.rate, self.seed) * 32767).astype("<i2").tobytes())
-        return workspace.files.add(file)
+        return workspace.files.keep(file, voices=self.talkers)
 
 
 class MakeProbes(Step[list[Probe]], frozen=True):

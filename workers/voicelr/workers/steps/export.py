@@ -31,10 +31,11 @@ class WriteArchive(Step[str], frozen=True):
             with zipfile.ZipFile(file, "w") as archive:
                 for path, text in contents.texts.items():
                     archive.writestr(_member(path), text, zipfile.ZIP_DEFLATED)
-                for paths, opened in ((contents.files, workspace.files.open), (contents.pinned, workspace.store.open)):
-                    for path, name in paths.items():
-                        with opened(name) as source, archive.open(_member(path), "w", force_zip64=True) as target:
-                            shutil.copyfileobj(source, target)
+                for path, name in contents.files.items():
+                    with workspace.files.open(name) as source, archive.open(_member(path), "w", force_zip64=True) as to:
+                        shutil.copyfileobj(source, to)
+                for path, key in contents.pinned.items():
+                    archive.writestr(_member(path), workspace.content(key))
             return workspace.files.add(cast(BinaryIO, file))
 
 

@@ -19,6 +19,8 @@ from voicelr.workers.steps.step import Step
 from voicelr.workers.steps.survey import Row, rows_of
 from voicelr.workers.workspace import Workspace
 
+MAX_NETWORK_BYTES = 2 << 30
+
 
 class Features(msgspec.Struct, frozen=True):
     frames: Frames
@@ -104,7 +106,7 @@ class _Material:
         return rows_of(self.workspace, self.clip.source)
 
     def file(self, sha256: str) -> bytes:
-        return self.workspace.files.read(sha256)
+        return self.workspace.files.read(sha256, MAX_NETWORK_BYTES, "needs a neural model")
 
     def note(self, text: str) -> None:
         self.notes.append(text)

@@ -9,7 +9,7 @@ from voicelr.workers.archive import unpack_archive
 from voicelr.workers.steps.comparison import Answer, Compare
 from voicelr.workers.steps.step import Step
 from voicelr.workers.stores.folder import FolderStore
-from voicelr.workers.stores.store import Store
+from voicelr.workers.stores.store import Listed, Store, is_cache
 from voicelr.workers.workspace import Workspace
 
 
@@ -39,7 +39,7 @@ class _EmptyCache:
         self._permanent, self._scratch = permanent, scratch
 
     def _holder(self, key: str) -> Store:
-        return self._scratch if "cache/" in key else self._permanent
+        return self._scratch if is_cache(key) else self._permanent
 
     def put(self, key: str, content: BinaryIO) -> None:
         self._holder(key).put(key, content)
@@ -52,6 +52,9 @@ class _EmptyCache:
 
     def keys(self, folder: str, after: str = "") -> Iterator[str]:
         return self._holder(folder).keys(folder, after)
+
+    def listing(self, folder: str) -> Iterator[Listed]:
+        return self._holder(folder).listing(folder)
 
     def delete(self, key: str) -> None:
         self._holder(key).delete(key)

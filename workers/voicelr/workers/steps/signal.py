@@ -10,6 +10,7 @@ import soxr
 
 from voicelr.core.arrays import Samples
 from voicelr.core.audio.annotation import Ranges, Tier, read_annotation, select
+from voicelr.core.audio.annotation_files import MAX_BYTES
 from voicelr.core.audio.decoding import decoder
 from voicelr.core.audio.degradation import Load, degrade
 from voicelr.core.audio.excerpt import excerpt
@@ -167,4 +168,6 @@ def speech_of(workspace: Workspace, clip: Clip, band: Band | None = None) -> Spe
 
 
 def tiers_of(workspace: Workspace, source: Source) -> tuple[Tier, ...]:
-    return read_annotation(workspace.files.read(source.annotation)) if source.annotation else ()
+    if not source.annotation:
+        return ()
+    return read_annotation(workspace.files.read(source.annotation, MAX_BYTES, "has an annotation"))

@@ -1,6 +1,7 @@
 """What every step is."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
@@ -11,10 +12,18 @@ if TYPE_CHECKING:
 
 T_co = TypeVar("T_co", covariant=True)
 
+MARK_DIGITS = 12
+_MOST_MARKS = 16
+
 
 def fingerprint(*values: object) -> str:
     """A name for JSON-like values: 128 bits of their SHA-256."""
     return hashlib.sha256(msgspec.json.encode(values, order="deterministic")).hexdigest()[:32]
+
+
+def hashes_in(value: object) -> list[str]:
+    """Every SHA-256 that a JSON-like value mentions, in order."""
+    return sorted(set(re.findall("[0-9a-f]{64}", msgspec.json.encode(value).decode())))
 
 
 class Step(msgspec.Struct, Generic[T_co], frozen=True, tag=True):
@@ -28,10 +37,15 @@ class Step(msgspec.Struct, Generic[T_co], frozen=True, tag=True):
 
     @property
     def key(self) -> str:
-        return f"{self.folder()}cache/{type(self).__name__}/{fingerprint(self.version, self.identity())}"
+        """A key names every file that its output is made from, or else lies in the cache that any erasure drops."""
+        name = f"cache/{type(self).__name__}/{fingerprint(self.version, self.identity())}"
+        if not (folder := self.folder()):
+            return name
+        marks = [f"-{sha256[:MARK_DIGITS]}" for sha256 in hashes_in(self) if sha256 not in folder]
+        return name if len(marks) > _MOST_MARKS else folder + name + "".join(marks)
 
     def folder(self) -> str:
-        """A step that concerns one recording lies under that recording's hash."""
+        """A step that concerns one recording lies under that recording's hash. It must not read the shared cache."""
         return ""
 
     def identity(self) -> object:

@@ -15,6 +15,8 @@ from voicelr.workers.workspace import Workspace
 
 Row = dict[str, float | str | None]
 
+MAX_TABLE_BYTES = 256 << 20
+
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """Of one source, or of several that enrol a speaker. Without an extent it is unusable, and `problem` says why.
@@ -46,6 +48,7 @@ class Survey(Step[list[Finding]], frozen=True):
 
 def examine(workspace: Workspace, source: Source) -> Finding:
     try:
+        workspace.admit(source)
         if source.table:
             tokens = len(rows_of(workspace, source)) / (2 if source.half else 1)
             return Finding((source.file,), Extent(None, tokens), (tokens,))
@@ -74,7 +77,7 @@ def rows_of(workspace: Workspace, source: Source) -> list[Row]:
     if not source.table:
         raise UnusableError("is audio, and this needs a table of measurements.", "NOT_A_TABLE")
     try:
-        rows = msgspec.json.decode(workspace.files.read(source.file), type=list[Row])
+        rows = msgspec.json.decode(workspace.files.read(source.file, MAX_TABLE_BYTES, "is a table"), type=list[Row])
     except msgspec.DecodeError as error:
         raise UnusableError(f"is not a JSON list of rows: {error}.", "NOT_A_TABLE") from None
     if not rows:

@@ -38,7 +38,8 @@ class WriteValidation(Step[dict[str, str]], frozen=True):
     def compute(self, workspace: Workspace) -> dict[str, str]:
         report, table = workspace.load(self.report, ValidationReport), workspace.load(self.table, TrialTable)
         files = {"trials.csv": _trials(report, table), "metrics.json": _metrics(report, table)}
-        return {name: workspace.files.add(content) for name, content in (files | render_validation(report)).items()}
+        files |= render_validation(report)
+        return {name: workspace.files.keep(content, voices=()) for name, content in files.items()}
 
 
 def _trials(report: ValidationReport, table: TrialTable) -> bytes:

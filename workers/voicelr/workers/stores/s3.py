@@ -13,6 +13,7 @@ from minio.error import MinioException, S3Error
 from prometheus_client import Counter
 
 from voicelr.core.errors import InvalidError, NotFoundError, UnavailableError
+from voicelr.workers.stores.store import Listed
 
 _REQUESTS = Counter("voicelr_store_requests", "Calls to the S3 service.", ["operation"])
 _IN_MEMORY = 16 << 20
@@ -87,6 +88,11 @@ class S3Store:
                 bucket_name=self._bucket, prefix=folder, recursive=True, start_after=after if after > folder else None
             ):
                 yield cast(str, entry.object_name)
+
+    def listing(self, folder: str) -> Iterator[Listed]:
+        with self._request("list", folder):
+            for entry in self._client.list_objects(bucket_name=self._bucket, prefix=folder, recursive=True):
+                yield Listed(entry.object_name, entry.size, entry.last_modified.timestamp())
 
     def delete(self, key: str) -> None:
         with self._request("delete", key):

@@ -1,7 +1,24 @@
 """The interface of a store."""
 
+import re
 from collections.abc import Iterator
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
+
+UNFINISHED = "unfinished/"
+"""Where a store may keep what is still being written."""
+
+
+class Listed(NamedTuple):
+    """`size` is in bytes, and `written` in seconds since 1970."""
+
+    key: str
+    size: int
+    written: float
+
+
+def is_cache(key: str) -> bool:
+    """Whether an object can be made again."""
+    return bool(re.match(r"(files/\w+/)?cache/", key))
 
 
 class Store(Protocol):
@@ -20,6 +37,9 @@ class Store(Protocol):
 
     def keys(self, folder: str, after: str = "") -> Iterator[str]:
         """Every key below a folder such as `jobs/`, at any depth, ascending, from the first greater than `after`."""
+
+    def listing(self, folder: str) -> Iterator[Listed]:
+        """As `keys`, with each object's size and age."""
 
     def delete(self, key: str) -> None:
         """Remove an object, if it is there."""
