@@ -26,7 +26,7 @@ def test_lpc_cepstra_are_the_cepstra_of_the_all_pole_spectrum():
 def test_a_token_of_a_known_resonance_has_its_cepstrum():
     source = Source(resonance(NOISE, 3000), [(0, 4, "S")])
     orders = np.array([1, 2, 5])
-    front_end = TokenLpc(labels=("S",), min_tokens=1, high_hz=8000, keep=(1, 2, 5), subtract_mean=False)
+    front_end = TokenLpc(labels=("S",), min_tokens=1, pre_emphasis=0, high_hz=8000, keep=(1, 2, 5), subtract_mean=False)
     expected = 2 * 0.8**orders * np.cos(orders * 2 * np.pi * 3000 / 16000) / orders
     np.testing.assert_allclose(front_end.extract(source), [expected], atol=0.03)
 
@@ -46,7 +46,9 @@ def test_subtracting_the_recordings_mean_takes_out_the_channel(kind, off):
         direct, filtered = (front_end.extract(Source(x, INTERVALS)) for x in (NOISE, resonance(NOISE, 1000, 0.6)))
         return np.abs(direct - filtered).mean()
 
-    assert shift(kind(labels=("S",))) < 0.05 * shift(kind(labels=("S",), **off))
+    # The source is flat already, and only without pre-emphasis is it all-pole.
+    flat = {"labels": ("S",), "pre_emphasis": 0.0}
+    assert shift(kind(**flat)) < 0.05 * shift(kind(**flat, **off))
 
 
 def test_token_frames_are_the_frames_inside_tokens_even_if_quiet_and_none_past_the_end():
@@ -58,12 +60,18 @@ def test_token_frames_are_the_frames_inside_tokens_even_if_quiet_and_none_past_t
 
 @pytest.mark.parametrize("kind", [TokenLpc, TokenCepstra])
 def test_too_few_tokens_make_a_recording_unusable(kind):
-    with pytest.raises(UnusableError, match="too few tokens labelled AY or EY: 1, where at least 2"):
+    with pytest.raises(UnusableError, match="too few tokens labelled AY or EY: 1, and the least is 2"):
         kind(labels=("AY", "EY")).extract(Source(NOISE, INTERVALS))
 
 
 def test_digital_silence_gives_finite_vectors():
     assert np.isfinite(TokenLpc(labels=("S",)).extract(Source(np.zeros(64000), INTERVALS))).all()
+
+
+@pytest.mark.parametrize("setting", [{"shift_ms": 5.0}, {"loudest": 0.5}])
+def test_settings_that_would_move_frames_off_their_tokens_are_refused(setting):
+    with pytest.raises(ValueError, match="for tokens"):
+        TokenCepstra(labels=("S",), **setting)
 
 
 def test_coefficients_beyond_the_order_are_refused():

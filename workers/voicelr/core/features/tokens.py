@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from voicelr.core.arrays import Frames, Ints
+from voicelr.core.arrays import Floats, Frames, Ints
 from voicelr.core.audio.annotation import find_tier, normal
 from voicelr.core.audio.speech import FRAME_RATE, Speech
 from voicelr.core.errors import UnusableError
@@ -33,8 +33,8 @@ class TokenCepstra(Cepstra, frozen=True, kw_only=True, tag="token-cepstra"):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.shift_ms != 1000 / FRAME_RATE:
-            raise ValueError(f"shift_ms must be {1000 // FRAME_RATE} for tokens")
+        if self.shift_ms != 1000 / FRAME_RATE or self.loudest != 1:
+            raise ValueError(f"shift_ms must be {1000 // FRAME_RATE} and loudest 1 for tokens")
 
     def extract(self, material: Material) -> Frames:
         speech = material.speech()
@@ -53,6 +53,7 @@ class TokenLpc(FrontEnd, frozen=True, kw_only=True, tag="token-lpc"):
     min_tokens: Count = 2
     middle: Annotated[float, Meta(ge=0.1, le=1)] = 0.6
     """The share of each token that is measured, which keeps the neighbouring sounds out."""
+    pre_emphasis: Annotated[float, Meta(ge=0, le=1)] = 0.97
     order: Order = 12
     high_hz: Annotated[float, Meta(ge=2000, le=8000)] = 5000.0
     """Lowered to half the band's rate where it is above that."""
@@ -67,14 +68,21 @@ class TokenLpc(FrontEnd, frozen=True, kw_only=True, tag="token-lpc"):
     def extract(self, material: Material) -> Frames:
         speech = material.speech()
         tokens = _tokens(material, self.tier, self.labels, self.min_tokens, self.middle)
-        lags = autocorrelations(speech.samples, speech.band.rate, np.concatenate(tokens), self.order, self.high_hz)
-        cepstra = lpc_cepstra(np.add.reduceat(lags, np.cumsum([0, *map(len, tokens[:-1])])))
+        samples = speech.samples.copy()
+        samples[1:] -= np.float32(self.pre_emphasis) * speech.samples[:-1]
+
+        def of_frames(frames: Ints) -> Floats:
+            return lpc_cepstra(autocorrelations(samples, speech.band.rate, frames, self.order, self.high_hz))
+
+        by_token = np.split(
+            of_frames(np.concatenate(tokens)), np.cumsum([len(token) for token in tokens[:-1]], dtype=int)
+        )
+        cepstra = np.array([frames.mean(axis=0) for frames in by_token])
         if self.subtract_mean:
             spoken = np.flatnonzero(speech.active[: _frame_count(speech)])
             if not len(spoken):
                 raise UnusableError("holds no speech.", "NO_SPEECH")
-            lags = autocorrelations(speech.samples, speech.band.rate, spoken, self.order, self.high_hz)
-            cepstra -= lpc_cepstra(lags).mean(axis=0)
+            cepstra -= of_frames(spoken).mean(axis=0)
         return np.ascontiguousarray(cepstra[:, np.array(self.keep) - 1] if self.keep else cepstra, np.float32)
 
 
@@ -94,7 +102,7 @@ def _tokens(material: Material, tier: str, labels: Sequence[str], least: int, mi
                 tokens.append(np.arange(first, last))
     if len(tokens) < least:
         raise UnusableError(
-            f"has too few tokens labelled {' or '.join(labels)}: {len(tokens)}, where at least {least} are needed.",
+            f"has too few tokens labelled {' or '.join(labels)}: {len(tokens)}, and the least is {least}.",
             "TOO_FEW_TOKENS",
         )
     return tokens
