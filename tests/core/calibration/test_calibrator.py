@@ -224,3 +224,19 @@ def test_a_fixed_split_refuses_a_speaker_on_both_sides():
     trials = simulated_trials(6)
     with pytest.raises(RefusedError, match="share 1 of their speakers"):
         calibrate_split(take(trials, ~involving(trials, 0, 1)), take(trials, ~involving(trials, 3, 4, 5)))
+
+
+FAULTS = {
+    "wild high": lambda scores: np.where(np.arange(len(scores))[:, None] == 5, 1e9, scores),
+    "wild low": lambda scores: np.where(np.arange(len(scores))[:, None] == 5, -1e9, scores),
+    "nearly equal parts": lambda scores: scores[:, :1] + 1e-4 * scores,
+    "long tail": lambda scores: -np.exp(-3 * scores),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_awkward_scores_still_calibrate_every_trial(fault):
+    trials = simulated_trials(16, 1, FUSED)
+    calibrator, ratios = calibrate(with_scores(trials, FAULTS[fault](trials.scores)))
+    assert np.isfinite(ratios).all()
+    assert [len(fit.bootstrap) for fit in calibrator.fits] == 3 * [200]

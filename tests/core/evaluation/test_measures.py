@@ -2,7 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 from llreval.quick_eval import scoreslabels_2_eer_cllr_mincllr
-from scipy.stats import norm, t
+from scipy.stats import binomtest, norm, t
 
 from tests.core.simulated_trials import simulated_trials, take, true_log10_lr
 from voicelr.core.calibration.trials import Ratios, Trials
@@ -112,3 +112,11 @@ def test_intervals_mostly_cover_the_truth_when_speakers_differ():
         assert np.mean([each[name].low <= value <= each[name].high for each in found]) >= 0.8, name
     widths = [each["cllr_unbounded"].high - each["cllr_unbounded"].low for each in found]
     assert np.mean(widths) < 1.5 * overstated
+
+
+def test_seeing_no_error_does_not_show_that_there_are_none():
+    trials = simulated_trials(20, 5)
+    found = measure(trials, np.where(trials.same_speaker, 2.0, -2.0))
+    assert found.eer == found.pme_same_speaker == found.pme_different_speaker == 0
+    for name, pairs in (("eer", 20), ("pme_same_speaker", 20), ("pme_different_speaker", 190)):
+        assert found.intervals[name].high == pytest.approx(binomtest(0, pairs).proportion_ci().high)

@@ -7,7 +7,7 @@ from voicelr.core.kernel import kernel
 
 _BLOCK = 512
 _MOST_PASSES = 200
-_MOST_SWEEPS = 5000
+_DAMPING = 1e-10
 _CONVERGED = 1e-9
 _OVERSHOT = 0.25
 _LONGEST_STEP = 100.0
@@ -37,29 +37,57 @@ def _newton(design: Floats, targets: Floats, weights: Floats, coefficients: Floa
                 step[i] /= 2
                 coefficients[i] -= step[i]
             continue
-        step = _bounded_step(gradient, hessian, coefficients)
+        step, whole = _bounded_step(gradient, hessian, coefficients)
         expected_gain = -_dot(gradient, step)
         for i in range(size):
-            coefficients[i] += step[i]
-        if expected_gain < _CONVERGED:
+            moved = coefficients[i] + step[i]
+            # A slope that the step brings to zero must not keep a remainder from rounding.
+            coefficients[i] = 0.0 if i and moved < 1e-12 * coefficients[i] else moved
+        if whole and expected_gain < _CONVERGED:
             return True
     return False
 
 
 @kernel
-def _bounded_step(gradient: Floats, hessian: Floats, coefficients: Floats) -> Floats:
-    """Minimise the quadratic model one coordinate at a time, which copes with bounds and with scores that repeat."""
-    step = np.zeros(len(gradient))
-    for _ in range(_MOST_SWEEPS):
-        moved = 0.0
-        for i in range(len(step)):
-            best = step[i] - (gradient[i] + _dot(hessian[i], step)) / (hessian[i, i] + 1e-300)
-            reach = _LONGEST_STEP + abs(coefficients[i])
-            best = min(max(best, -coefficients[i] if i else -reach), reach)
-            moved += abs(best - step[i])
-            step[i] = best
-        if moved < 1e-11:
-            break
+def _bounded_step(gradient: Floats, hessian: Floats, coefficients: Floats) -> tuple[Floats, bool]:
+    """Newton's step with slopes held at zero where it would take them lower, and whether it could be taken whole."""
+    size = len(gradient)
+    free, step, settled = np.zeros(size), np.zeros(size), False
+    for i in range(size):
+        free[i] = i == 0 or coefficients[i] > 0 or gradient[i] < 0
+    while not settled:
+        step, settled = _solve(gradient, hessian, free), True
+        for i in range(1, size):
+            if coefficients[i] <= 0 and step[i] < 0:
+                free[i], settled = 0.0, False
+    share = 1.0
+    for i in range(size):
+        room = coefficients[i] if i and step[i] < 0 else _LONGEST_STEP + abs(coefficients[i])
+        if abs(step[i]) * share > room:
+            share = room / abs(step[i])
+    for i in range(size):
+        step[i] *= share
+    return step, share == 1
+
+
+@kernel
+def _solve(gradient: Floats, hessian: Floats, free: Floats) -> Floats:
+    """Gauss-Jordan elimination over the free coefficients. The damping copes with scores that repeat or never vary."""
+    size = len(gradient)
+    matrix, step = np.zeros((size, size)), np.zeros(size)
+    for i in range(size):
+        for j in range(size):
+            matrix[i, j] = hessian[i, j] * free[i] * free[j]
+        matrix[i, i] = hessian[i, i] * (1 + _DAMPING) + 1e-200
+        step[i] = -gradient[i] * free[i]
+    for pivot in range(size):
+        for i in range(size):
+            factor = 0.0 if i == pivot else matrix[i, pivot] / matrix[pivot, pivot]
+            step[i] -= factor * step[pivot]
+            for j in range(size):
+                matrix[i, j] -= factor * matrix[pivot, j]
+    for i in range(size):
+        step[i] /= matrix[i, i]
     return step
 
 

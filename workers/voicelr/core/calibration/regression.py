@@ -35,10 +35,10 @@ class Regression:
         self.class_means = np.array(
             [np.average(trials.scores[rows], 0, self._share[rows]) for rows in (~self._same, self._same)]
         )
-        self._centre = self.class_means.mean(axis=0)
+        # Medians, so that a wild score does not spoil the conditioning of the fits that leave it out.
+        self._centre = np.median(trials.scores, axis=0)
         centred = trials.scores - self._centre
-        # A constant score differs from its mean by rounding alone, which must not be magnified into a signal.
-        self._scale = np.where(np.ptp(trials.scores, axis=0) > 0, np.sqrt(np.mean(centred**2, axis=0)), np.inf)
+        self._scale = np.array([np.median(each[each > 0]) if each.any() else 1.0 for each in np.abs(centred.T)])
         self._design = np.ascontiguousarray(np.vstack([np.ones(len(centred)), (centred / self._scale).T]))
         self._evidence, self._weights, self._targets = np.empty((3, len(centred)))
         self._start = np.zeros(len(self._design))

@@ -71,6 +71,12 @@ def evaluate(trials: Trials, ratios: Ratios) -> Measures | None:
         for name, values in samples.items()
         if np.isfinite(values[0])
     }
+    same_pairs, different_pairs = int(pairs.same.sum()), int((~pairs.same).sum())
+    independent = {"pme_same_speaker": same_pairs, "pme_different_speaker": different_pairs, "eer": same_pairs}
+    for name, count in independent.items():
+        # Resampling cannot draw an error that was never seen. This is the binomial limit for none in so many pairs.
+        unseen = min(1 - 0.025 ** (1 / count), _MOST[name])
+        intervals[name] = Bounds(intervals[name].low, max(intervals[name].high, unseen))
     return Measures(
         trials=len(unbounded),
         same_speaker_trials=int(same_speaker.sum()),
