@@ -237,3 +237,9 @@ def test_coefficients_are_chosen_without_the_test_speakers(client, shared, tmp_p
     assert 0 < len(first) < 12
     assert chosen(slice(14, 24), slice(29, 34)) == first
     assert chosen(slice(24, 34), slice(14, 19)) != first
+
+
+@pytest.mark.parametrize("text", ["", '\n # preset = "vq"\n'])
+def test_empty_recipe_file_is_refused_and_not_taken_for_the_default(client, corpus, tmp_path, text):
+    with pytest.raises(InvalidError, match=r"recipe\.toml is empty"):
+        client.validate(**corpus, system=recipe_file(tmp_path, text))

@@ -154,9 +154,12 @@ def recipe_text(system: Location | None) -> str:
         return ""
     if str(system).lower().endswith(".toml"):
         try:
-            return Path(system).read_text("utf-8-sig")
+            text = Path(system).read_text("utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
             raise InvalidError(f"The recipe {system} cannot be read: {error}.") from None
+        if all(line.lstrip()[:1] in "#" for line in text.splitlines()):
+            raise InvalidError(f"The recipe {system} is empty. Leave it out to use the default.")
+        return text
     return f"preset = {json.dumps(str(system))}"
 
 
