@@ -11,7 +11,12 @@ TOOLS = Path(__file__).parents[1] / ".tools"
 
 PACKAGES = {
     "buf": "buf",
+    "docker-compose": "docker-compose",
+    "etcd": "etcd",
     "grpcurl": "grpcurl",
+    "helm": "kubernetes-helm",
+    "kube-apiserver": "kubernetes-server",
+    "kubectl": "kubernetes-client",
     "minio": "minio-server",
     "prometheus": "prometheus",
     "promtool": "prometheus",
