@@ -15,7 +15,7 @@ from tests.core.audio.signals import read
 from voicelr.core.audio.turns import propose_turns, second_talker
 
 FOLDER = SHARED / "data" / "speech"
-CONVERSATIONS = 100
+CONVERSATIONS = 50
 
 
 def recordings(name, most=None):

@@ -70,3 +70,12 @@ def test_best_path_beats_every_other_path():
     paths = np.indices([3] * 7).reshape(7, -1).T
     totals = gains[np.arange(7), paths].sum(axis=1) - (np.diff(paths) != 0) @ costs[1:]
     np.testing.assert_array_equal(best_path(gains, costs), paths[totals.argmax()])
+
+
+def test_a_few_seconds_of_one_talker_seldom_raise_an_alarm(voices):
+    pieces = [piece for voice in voices for piece in np.split(voice, 6)]
+    assert sum(second_talker(heard(piece, "telephone")) for piece in pieces) <= 0.02 * len(pieces)
+
+
+def test_synthetic_voices_are_single_talkers():
+    assert not any(second_talker(heard(synthesise(speaker, 1, 6 + speaker))) for speaker in range(20))

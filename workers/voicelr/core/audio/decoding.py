@@ -24,7 +24,6 @@ _CONTAINERS = (
 _EXACT_DURATION = {"aiff", "caf", "flac", "mov", "nistsphere"}
 _AMR_FRAME_S = 0.02
 _BLOCK_SAMPLES = 1 << 17
-_WAV_PACKET_BYTES = 1 << 16
 
 Block = NDArray[np.float32]
 """Shape (channels, samples)."""
@@ -123,7 +122,7 @@ def decoder(file: BinaryIO) -> Iterator[Decoder]:
     file.seek(0)
     # FFmpeg hides a WAV header's promise. A length of about 2 or 4 GiB is a placeholder left by a streaming writer.
     cut_short = head.startswith(b"RIFF") and size < int.from_bytes(head[4:], "little") < 0x7FFF0000
-    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none", "max_size": str(_WAV_PACKET_BYTES)}
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
     try:
         container = av.open(file, "r", container_options=options, metadata_errors="ignore")
     except av.FFmpegError:

@@ -56,7 +56,8 @@ def synthesise(speaker: int, session: int, seconds: float) -> Samples:
     def scatter(spread: float) -> Floats:
         return np.exp(spread * occasion.standard_normal(syllables))
 
-    targets_hz = vowels_hz[occasion.integers(len(vowels_hz), size=syllables)]
+    # Front and back vowels take turns. A run of like vowels would pass for a second talker.
+    targets_hz = vowels_hz[occasion.integers(4, size=syllables) + 4 * (np.arange(syllables) % 2)]
     formants_hz = np.column_stack([track(target * scatter(0.035), 7) for target in targets_hz.T])
     hiss_hz = track(occasion.choice(fricatives_hz, syllables) * scatter(0.04), 3)
     f0_hz = track(pitch_hz * scatter(0.1), 15)

@@ -23,6 +23,8 @@ _STRETCHES, _STRETCH = 24, 20 * CELL
 # Noise and a narrow band make all frames more alike. About 1% of single talkers exceed these limits at these SNRs.
 _SNRS_DB = (12, 30)
 _SEPARATION_LIMITS = {Band.TELEPHONE: (0.38, 0.6), Band.WIDE: (0.55, 0.75)}
+# A few seconds of one voice divide well by chance.
+_SHORT_S, _SHORT_FACTORS = (4, 10), (1.9, 1)
 
 _STEP = 5
 _PAUSE, _LONG_PAUSE = 15, FRAME_RATE
@@ -36,6 +38,7 @@ def second_talker(speech: Speech) -> bool:
         return False
     snr = snr_db(frame_power(speech.samples, speech.band.rate // FRAME_RATE), speech.active)
     limit = np.interp(snr, _SNRS_DB, _SEPARATION_LIMITS[speech.band])
+    limit *= np.interp(len(frames) / FRAME_RATE, _SHORT_S, _SHORT_FACTORS)
     return bool(divide(_cepstra(speech, frames[_sample(len(frames))])).separation > limit)
 
 
