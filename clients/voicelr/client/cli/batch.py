@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from voicelr.client.cli import options as o
-from voicelr.client.cli.output import print_json, say, warn
+from voicelr.client.cli.output import print_json, say, summarised, warn
 
 
 def batch(
@@ -33,4 +33,4 @@ def batch(
     say(f"{result.known_recordings:,} known and {result.questioned_recordings:,} questioned recordings. Rows: {out}")
     if top:
         say("Each row says how many were searched, and how many hits as strong chance alone would give.")
-    return warn([f"{each.recording} was not searched. {each.reason}" for each in result.skipped])
+    return warn(summarised(result.skipped, "not searched"))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from voicelr.api.v1.comparison_pb2 import Comparison
     from voicelr.api.v1.measures_pb2 import Measures
-    from voicelr.api.v1.validation_pb2 import Validation
+    from voicelr.api.v1.validation_pb2 import Skipped, Validation
 
 _MOST_WARNINGS = 12
 
@@ -88,7 +89,18 @@ def print_validation(validation: "Validation") -> None:
             say(f"{each.conditions} is active under the name {', '.join(each.active_under)}.")
     if validation.same_session_pairs:
         say(f"{validation.same_session_pairs:,} same-speaker pairs were left out for sharing a session.")
-    warn([*validation.warnings, *(f"{each.recording} was skipped. {each.reason}" for each in validation.skipped)])
+    warn([*validation.warnings, *summarised(validation.skipped, "skipped")])
+
+
+def summarised(skipped: Iterable["Skipped"], fate: str) -> list[str]:
+    """One line for each reason, however many recordings it concerns."""
+    by_reason = defaultdict(list)
+    for each in skipped:
+        by_reason[each.reason].append(each.recording)
+    return [
+        f"{first} {f'and {len(others):,} more were' if others else 'was'} {fate}. {reason}"
+        for reason, (first, *others) in by_reason.items()
+    ]
 
 
 def _plain(text: str, style: str = "") -> Text:
