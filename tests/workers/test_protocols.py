@@ -243,3 +243,12 @@ def test_coefficients_are_chosen_without_the_test_speakers(client, shared, tmp_p
 def test_empty_recipe_file_is_refused_and_not_taken_for_the_default(client, corpus, tmp_path, text):
     with pytest.raises(InvalidError, match=r"recipe\.toml is empty"):
         client.validate(**corpus, system=recipe_file(tmp_path, text))
+
+
+def test_split_gives_no_ratio_in_a_condition_that_the_development_set_lacks(client, sets, tmp_path):
+    sets["questioned"] = write_rows(
+        tmp_path / "q.csv", [r | {"condition": "call"} for r in read_rows(sets["questioned"])]
+    )
+    validation = client.validate(**sets, system="table-mvkd", name="lacking")
+    assert (validation.unscored_trials, validation.HasField("measures")) == (24 * 24, False)
+    assert not any(calibration.active_under for calibration in validation.calibrations)
