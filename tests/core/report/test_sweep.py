@@ -18,8 +18,8 @@ def test_sweep_has_a_row_for_each_point_and_a_plot_for_each_axis(report):
     moved = {f"populations-{number}-{kind}.svg" for number in (1, 2) for kind in ("tippett", "trials")}
     assert set(files) == {"report.html", "cllr-1.svg", "cllr-2.svg", "tippett.svg", "det.svg"} | moved
     text = text_of(files["report.html"])
-    assert f"2 256 mixed 2,700 {report.points[1].measures.cllr:.3f}" in text
-    assert "7 4096 Not measured Too few frames." in text
+    assert f"2 Gaussians 256, population mixed 2,700 {report.points[1].measures.cllr:.3f}" in text
+    assert "7 Gaussians 4096 Not measured Too few frames." in text
 
 
 def test_a_large_grid_names_only_its_best_lines(report):

@@ -53,7 +53,9 @@ def svg(draw: Callable[[Axes], None], width: float = HALF_PAGE, height: float = 
         draw(axes)
         handles, labels = axes.get_legend_handles_labels()
         if labels:
-            axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=columns, borderaxespad=0.1)
+            axes.legend(
+                handles, labels, loc="lower left", bbox_to_anchor=(-0.02, 1.02), ncols=columns, borderaxespad=0.1
+            )
         # Plots that stand side by side must be of one height, whatever their legends.
         whole = height + _LEGEND_ROW * (2 if width == HALF_PAGE else -(-len(labels) // columns))
         figure.set_size_inches(width, whole)

@@ -89,7 +89,6 @@ def render_sweep(report: SweepReport) -> dict[str, bytes]:
     page = render(
         "sweep.html",
         report=report,
-        axes=axes,
         swept=swept,
         files=files,
         most_lines=sweep_plots.MOST_LINES,

@@ -51,7 +51,7 @@ def cllr_plot(axis: str, series: Mapping[str, Sequence[tuple[str, Measures]]]) -
             # Matplotlib hides a label that begins with an underscore.
             axes.plot(x, y, color=ink, ls=dashes, marker=marker, ms=4, label=held and f" {label(held, 105)}")
         axes.set_xticks(range(len(values)), [label(value, max(4, 96 // len(values))) for value in values])
-        axes.set(xlabel=label(axis, 100), ylabel="Cllr, unbounded", xlim=(-0.5, len(values) - 0.5), ylim=(0, None))
+        axes.set(xlabel=label(axis, 100), ylabel="Cllr, unbounded", xlim=(-0.5, len(values) - 0.5))
 
     return svg(draw, FULL_PAGE, columns=1)
 
