@@ -18,11 +18,13 @@ def test_concurrent_calls_give_the_blocking_clients_answers(remote, address, pai
             with pytest.raises(NotFoundError):
                 await client.compare(*pair, "absent")
             pages = client.pages(client.calibrations.ListCalibrations, ListCalibrationsRequest(page_size=1))
-            answers = await asyncio.gather(*(client.compare(*each, system=remote.name) for each in (pair, pair[::-1])))
+            answers = await asyncio.gather(
+                *(client.compare(*each, remote.name, one_speaker=True) for each in (pair, pair[::-1]))
+            )
             return answers, [each async for each in pages]
 
     answers, calibrations = asyncio.run(ask())
-    assert answers == [remote.client.compare(*each, remote.name) for each in (pair, pair[::-1])]
+    assert answers == [remote.client.compare(*each, remote.name, one_speaker=True) for each in (pair, pair[::-1])]
     assert calibrations == remote.client.list_calibrations()
 
 

@@ -75,8 +75,11 @@ def test_step_of_a_call_whose_deadline_passes_is_dropped(remote, settings, notes
 
 def test_audio_in_the_bucket_gives_the_result_of_its_upload(remote, settings, voices, pair, tmp_path):
     store_of(settings).put("intake/Zoë/call 1.wav", io.BytesIO(pair[1].read_bytes()))
-    uploaded = remote.client.compare(*pair, remote.name)
-    assert remote.client.compare(pair[0], "bucket:intake/Zoë/call 1.wav", remote.name).score == uploaded.score
+    uploaded = remote.client.compare(*pair, remote.name, one_speaker=True)
+    assert (
+        remote.client.compare(pair[0], "bucket:intake/Zoë/call 1.wav", remote.name, one_speaker=True).score
+        == uploaded.score
+    )
     (tmp_path / "calls.csv").write_text("path\nbucket:intake/Zoë/call 1.wav\n", "utf-8")
     rows = remote.client.rows(remote.client.batch(remote.name, voices["known"], tmp_path / "calls.csv")).to_pylist()
     assert rows[0]["questioned"] == "bucket:intake/Zoë/call 1.wav"

@@ -41,7 +41,9 @@ def query(cluster, tmp_path_factory):
 
 def test_every_process_is_scraped(query, remote, voices):
     audio = voices["known"].parent / "audio"
-    remote.client.compare(audio / "speaker20-session1.wav", audio / "speaker21-session2.wav", remote.name)
+    remote.client.compare(
+        audio / "speaker20-session1.wav", audio / "speaker21-session2.wav", remote.name, one_speaker=True
+    )
     remote.client.batch(remote.name, voices["known"], voices["questioned"])
     until(lambda: query("sum(up)") == [4])
     for expression in (

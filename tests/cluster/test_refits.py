@@ -61,16 +61,16 @@ def test_refit_equals_a_fit_on_all_the_trials_and_is_used_only_once_activated(re
             (float(each["score"]), *(int(each[side].split("speaker")[1].split("-")[0]) for side in COLUMNS[:2]))
             for each in csv.DictReader(file)
         ]
-    trials += [(client.compare(*each[:2], remote.name).score, each[2], each[4]) for each in rows]
+    trials += [(client.compare(*each[:2], remote.name, one_speaker=True).score, each[2], each[4]) for each in rows]
     scores, known, questioned = map(np.array, zip(*trials, strict=True))
     (expected,) = calibrate(Trials(scores[:, None], known, questioned))[0].fits
     assert (refit.fits[0].offset, *refit.fits[0].weights) == pytest.approx((expected.offset, *expected.weights))
     assert refit.fits[0].offset != first.fits[0].offset
 
-    assert client.compare(*pair, remote.name).calibration == first.name
+    assert client.compare(*pair, remote.name, one_speaker=True).calibration == first.name
     client.activate(refit.name, remote.name)
     try:
-        comparison = client.compare(*rows[0][:2], remote.name)
+        comparison = client.compare(*rows[0][:2], remote.name, one_speaker=True)
     finally:
         assert client.roll_back(remote.name).name == first.name
     assert comparison.calibration == refit.name
@@ -125,7 +125,7 @@ def test_command_line_labels_a_stored_comparison_and_lists_the_refit(remote, add
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
     labels(trial := row(141, 141))
-    comparison = remote.client.compare(*trial[:2], remote.name)
+    comparison = remote.client.compare(*trial[:2], remote.name, one_speaker=True)
     (tmp_path / "ids.csv").write_text(f"comparison,{','.join(COLUMNS[2:])}\n{comparison.id},141,5,141,6\n")
     voicelr("label", tmp_path / "ids.csv", "--system", remote.calibration.system)
     refit = json.loads(voicelr("refit", remote.calibration.name, "--json"))

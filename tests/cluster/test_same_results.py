@@ -17,7 +17,7 @@ def trials(lab):
 def test_one_worker_gives_the_embedded_trials_and_comparison(embedded, remote, pair):
     assert trials(remote) == trials(embedded)
     assert trials(remote).count(b"\n") == 1 + 24 * 48
-    here, there = (lab.client.compare(*pair, lab.name) for lab in (embedded, remote))
+    here, there = (lab.client.compare(*pair, lab.name, one_speaker=True) for lab in (embedded, remote))
     assert (there.id, there.log10_lr_unbounded) == (here.id, here.log10_lr_unbounded)
     assert remote.client.replay(there.id).agrees
 

@@ -62,7 +62,7 @@ def label(self: Connection, trials: Location, system: str, *, withdraw: bool = F
                 cells[side] if in_bucket(cells[side]) else path.parent / cells[side] for side in ("known", "questioned")
             )
             try:
-                comparison = compare(self, known, questioned, system).name
+                comparison = compare(self, known, questioned, system, one_speaker=True).name
             except (InvalidError, RefusedError) as error:
                 raise type(error)(f"{table.where(number)}: {error}", error.reason) from None
         request.trials.add(

@@ -37,8 +37,7 @@ def compare(
         conditions=conditions,
         one_speaker=one_speaker,
     )
-    inputs.send()
-    return self.call(self.comparisons.CreateComparison, request)
+    return inputs.call(self.comparisons.CreateComparison, request)
 
 
 def turns(self: Connection, recording: "Audio | Selection", talkers: int = 2) -> ProposeTurnsResponse:

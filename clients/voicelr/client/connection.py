@@ -70,6 +70,7 @@ class Connection:
     ) -> None:
         self.server = server or ("" if home else os.environ.get("VOICELR_SERVER", ""))
         self.progress = ProgressBars(progress)
+        self.stored: set[str] = set()  # files that the server is known to have, until anything fails
         self._reached = False
         self._resources = ExitStack()
         address = self.server or self._resources.enter_context(embedded.start(home))
@@ -130,12 +131,13 @@ class Connection:
 
     def wait(self, operation: Operation) -> Operation:
         """Follow a job to its end. If it failed, raise its error."""
-        request = WaitOperationRequest(name=operation.name, timeout=Duration(nanos=250_000_000))
+        request = WaitOperationRequest(name=operation.name, timeout=Duration(nanos=500_000_000))
         with self.progress.showing() as show:
             while not operation.done:
                 operation = self.call(self.operations.WaitOperation, request)
                 show(operation.progress.stage, operation.progress.fraction)
         if operation.HasField("error"):
+            self.stored.clear()
             raise rebuilt(operation.error.code, operation.error.message, operation.error.reason)
         return operation
 
@@ -151,6 +153,7 @@ class Connection:
         return 0
 
     def _error(self, failure: Any) -> VoicelrError:
+        self.stored.clear()
         status, info = from_call(failure), ErrorInfo()
         if status and any(detail.Unpack(info) for detail in status.details):
             self._reached = True

@@ -2,22 +2,25 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from voicelr.api.v1 import file_pb2 as pb
 from voicelr.client.bucket import in_bucket, key_of
 from voicelr.client.connection import Connection
-from voicelr.core.errors import InvalidError
+from voicelr.core.errors import DamagedError, InvalidError, NotFoundError, RefusedError
 from voicelr.core.hashing import sha256_of
 from voicelr.core.limits import check_file_size
 
 _PIECE_BYTES = 1 << 20
 _WORTH_RESUMING_BYTES = 16 << 20
 _AT_ONCE = 4
+_MOST_REMEMBERED = 100_000
+
+T = TypeVar("T")
 
 
 class Uploads:
@@ -36,6 +39,18 @@ class Uploads:
             sha256 = sha256_of(file)
         self._files[sha256] = content, recording
         return sha256
+
+    def call(self, method: Callable[..., T], request: object) -> T:
+        """Send the files and make a call. If the server had them all, it is asked again only if the call fails."""
+        connection = self._connection
+        if self._files.keys() <= connection.stored:
+            with suppress(DamagedError, NotFoundError, RefusedError):
+                return connection.call(method, request)
+        self.send()
+        if len(connection.stored) > _MOST_REMEMBERED:
+            connection.stored.clear()
+        connection.stored.update(self._files)
+        return connection.call(method, request)
 
     def send(self) -> None:
         connection = self._connection

@@ -4,7 +4,8 @@ import io
 import re
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -20,6 +21,7 @@ M = TypeVar("M", bound=Message)
 
 DEFAULT_PAGE, LARGEST_PAGE = 50, 1000
 _MOST_SCANNED = 5000
+_WRITERS = ThreadPoolExecutor(32, "marker")
 _END_OF_TIME_NS = 10**19 - 1
 
 
@@ -59,15 +61,21 @@ class Records(Generic[M]):
     def __init__(self, store: Store, collection: str, kind: type[M]) -> None:
         self._store, self._collection, self._kind = store, collection, kind
 
-    def create(self, identifier: str, message: M) -> M:
-        """Store a record, unless there is one with this id. Return the one that is stored."""
+    def create(self, identifier: str, message: M, markers: Sequence[str] = ()) -> M:
+        """Store a record, unless there is one with this id. Return the one that is stored.
+
+        `markers` are the keys of its entries in other indexes.
+        """
         with suppress(NotFoundError):
             return self.get(identifier)
         record: Any = message
         record.name = f"{self._collection}/{identifier}"
         record.create_time.FromNanoseconds(time.time_ns())
         # The index comes first: a crash between the two leaves an entry that listing skips, not a hidden record.
+        others = [_WRITERS.submit(self._store.put, key, io.BytesIO()) for key in markers]
         self._store.put(self._index_key(record), io.BytesIO())
+        for other in others:
+            other.result()
         write_message(self._store, f"records/{record.name}", message)
         return message
 

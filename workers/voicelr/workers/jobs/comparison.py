@@ -1,6 +1,5 @@
 """A single comparison, which is no job: one step and one record."""
 
-import io
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
@@ -55,9 +54,8 @@ def compare(run: Run, request: pb.CreateComparisonRequest, calibrations: Sequenc
         band=calibration.band,
         software_version=_VERSION,
     )
-    for source in request.known:
-        run.workspace.store.put(_pair_folder(source, request.questioned) + identifier, io.BytesIO())
-    return run.catalogue.comparisons.create(identifier, comparison)
+    markers = [_pair_folder(source, request.questioned) + identifier for source in request.known]
+    return run.catalogue.comparisons.create(identifier, comparison, markers)
 
 
 def earlier(run: Run, comparison: pb.Comparison) -> list[pb.Comparison]:

@@ -38,8 +38,29 @@ class Run:
             if not self.workspace.store.exists(key):
                 missing.append(step)
         self.progress.steps_cached += len(distinct) - len(missing)
-        if not missing:
-            return
+        if missing:
+            self._compute(missing, share)
+
+    def get(self, step: Step[T]) -> T:
+        """A step's output. It is computed by the executor, never here."""
+        try:
+            return self.workspace.read(step.key, type(step))
+        except LostError:
+            self._compute([step])
+            return self.workspace.read(step.key, type(step))
+
+    def file(self, step: Step[str]) -> str:
+        """The hash of the cached file that a step writes. It is written again if it is gone or damaged."""
+        if self.workspace.files.missing([self.get(step)]):
+            self.workspace.store.delete(step.key)
+            self.map([step])
+        return self.get(step)
+
+    def gather(self, steps: Sequence[Step[T]]) -> list[T]:
+        self.map(steps)
+        return [self.get(step) for step in steps]
+
+    def _compute(self, missing: Sequence[Step[object]], share: tuple[int, int] = (0, 1)) -> None:
         self.map([need for step in missing for need in step.needs()], share)
         before = self.progress.steps_computed
         if self.progress.stage != (stage := self.heading + missing[0].doing):
@@ -53,22 +74,3 @@ class Run:
 
         self._executor.run(missing, self._lane, watch)
         watch(len(missing))
-
-    def get(self, step: Step[T]) -> T:
-        """A step's output. It is computed by the executor, never here."""
-        try:
-            return self.workspace.read(step.key, type(step))
-        except LostError:
-            self.map([step])
-            return self.workspace.read(step.key, type(step))
-
-    def file(self, step: Step[str]) -> str:
-        """The hash of the cached file that a step writes. It is written again if it is gone or damaged."""
-        if self.workspace.files.missing([self.get(step)]):
-            self.workspace.store.delete(step.key)
-            self.map([step])
-        return self.get(step)
-
-    def gather(self, steps: Sequence[Step[T]]) -> list[T]:
-        self.map(steps)
-        return [self.get(step) for step in steps]
