@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from voicelr.core.errors import InvalidError, NotFoundError, RefusedError, UnavailableError, VoicelrError
+from voicelr.core.errors import (
+    DeniedError,
+    InvalidError,
+    NotFoundError,
+    RefusedError,
+    UnauthenticatedError,
+    UnavailableError,
+    VoicelrError,
+)
 
 if TYPE_CHECKING:
     from voicelr.client.asynchronous import AsyncClient
@@ -14,10 +22,12 @@ if TYPE_CHECKING:
 __all__ = [
     "AsyncClient",
     "Client",
+    "DeniedError",
     "InvalidError",
     "NotFoundError",
     "RefusedError",
     "Selection",
+    "UnauthenticatedError",
     "UnavailableError",
     "VoicelrError",
     "case_details",

@@ -8,10 +8,11 @@ import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, Unpack
 
 from voicelr.client.client import Client
 from voicelr.client.connection import abandoned
+from voicelr.client.credentials import Access
 
 T = TypeVar("T")
 
@@ -24,8 +25,10 @@ class AsyncClient:
     Open it with `async with`. A cancelled task stops waiting and retrying; a job that it started goes on.
     """
 
-    def __init__(self, server: str | None = None, *, home: str | os.PathLike[str] | None = None) -> None:
-        self._open = partial(Client, server, home=home, progress=False)
+    def __init__(
+        self, server: str | None = None, *, home: str | os.PathLike[str] | None = None, **access: Unpack[Access]
+    ) -> None:
+        self._open = partial(Client, server, home=home, progress=False, **access)
         self._threads = ThreadPoolExecutor(_AT_ONCE, "voicelr")
         self._client: Client | None = None
 

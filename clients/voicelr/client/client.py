@@ -1,6 +1,17 @@
 """The blocking client."""
 
-from voicelr.client import batching, calibrating, cases, comparing, erasing, reporting, sweeping, transfer, validating
+from voicelr.client import (
+    auditing,
+    batching,
+    calibrating,
+    cases,
+    comparing,
+    erasing,
+    reporting,
+    sweeping,
+    transfer,
+    validating,
+)
 from voicelr.client.connection import Connection
 
 
@@ -21,6 +32,7 @@ class Client(Connection):
     update_corpus = batching.update_corpus
     erase = erasing.erase
     gc = erasing.gc
+    audit = auditing.audit
     download = transfer.download
     list_calibrations = calibrating.list_calibrations
     get_calibration = calibrating.get_calibration

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from contextvars import ContextVar
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, Unpack
 
 import grpc
 from google.protobuf.duration_pb2 import Duration
@@ -15,7 +15,9 @@ from google.protobuf.message import Message
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status.rpc_status import from_call
 
+from voicelr.api.channels import open_channel
 from voicelr.api.v1 import (
+    audit_pb2_grpc,
     batch_pb2_grpc,
     calibration_pb2_grpc,
     case_pb2_grpc,
@@ -32,6 +34,7 @@ from voicelr.api.v1 import (
 )
 from voicelr.api.v1.operation_pb2 import Operation, WaitOperationRequest
 from voicelr.client import embedded
+from voicelr.client.credentials import Access, credentials_of
 from voicelr.client.progress import ProgressBars
 from voicelr.core.errors import (
     BusyError,
@@ -62,19 +65,31 @@ abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=
 class Connection:
     """`server` is a cluster's host:port. Without it and VOICELR_SERVER, a server is embedded, with its store in `home`.
 
+    A cluster may need a `token`, the `ca_file` that signed it, or a `cert_file` and `key_file`.
     With `progress`, bars are drawn on a terminal. The stubs are the whole API; use them through `call`.
     """
 
     def __init__(
-        self, server: str | None = None, *, home: str | os.PathLike[str] | None = None, progress: bool = True
+        self,
+        server: str | None = None,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        progress: bool = True,
+        **access: Unpack[Access],
     ) -> None:
         self.server = server or ("" if home else os.environ.get("VOICELR_SERVER", ""))
         self.progress = ProgressBars(progress)
         self.stored: set[str] = set()  # files that the server is known to have, until anything fails
         self._reached = False
         self._resources = ExitStack()
-        address = self.server or self._resources.enter_context(embedded.start(home))
-        self.channel = channel = self._resources.enter_context(grpc.insecure_channel(address, _OPTIONS))
+        if unknown := access.keys() - Access.__optional_keys__:
+            raise TypeError(f"Client takes no {unknown.pop()}.")
+        if self.server:
+            channel = open_channel(self.server, credentials_of(access), _OPTIONS)
+        else:
+            channel = grpc.insecure_channel(self._resources.enter_context(embedded.start(home)), _OPTIONS)
+        self.channel = self._resources.enter_context(channel)
+        self.audit_log = audit_pb2_grpc.AuditServiceStub(channel)
         self.batches = batch_pb2_grpc.BatchServiceStub(channel)
         self.cases = case_pb2_grpc.CaseServiceStub(channel)
         self.calibrations = calibration_pb2_grpc.CalibrationServiceStub(channel)

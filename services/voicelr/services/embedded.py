@@ -1,5 +1,7 @@
 """The whole backend in this process, on a socket that only its user can open."""
 
+import os
+import pwd
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -8,6 +10,7 @@ from pathlib import Path
 import scipy.linalg  # noqa: F401  The kernels use SciPy's BLAS, which must be loaded to be limited.
 from threadpoolctl import threadpool_limits
 
+from voicelr.services.access.roles import Caller
 from voicelr.services.backend import Backend
 from voicelr.services.server import add_front, new_server
 from voicelr.services.servicers.calibrations import Calibrations
@@ -27,7 +30,8 @@ def embedded_server(home: Path, threads: int = 0) -> Iterator[str]:
         tempfile.TemporaryDirectory(prefix="voicelr-") as private,
         closing(LocalExecutor(workspace, threads)) as executor,
     ):
-        backend, server = Backend(workspace, executor, LocalBoard(), patient=False), new_server()
+        backend, user = Backend(workspace, executor, LocalBoard(), patient=False), Caller(_user(), "administer")
+        server = new_server(backend, lambda _: user)
         add_front(server, backend, Calibrations(backend))
         address = f"unix:{private}/socket"
         server.add_insecure_port(address)
@@ -37,3 +41,10 @@ def embedded_server(home: Path, threads: int = 0) -> Iterator[str]:
         finally:
             server.stop(None).wait()
             backend.runner.close()
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # as in a container
+        return f"uid {os.getuid()}"

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 
 from voicelr.api import v1
 from voicelr.api.v1 import (
+    audit_pb2_grpc,
     batch_pb2_grpc,
     calibration_pb2_grpc,
     case_pb2_grpc,
@@ -24,8 +25,10 @@ from voicelr.api.v1 import (
     turn_pb2_grpc,
     validation_pb2_grpc,
 )
+from voicelr.services.access.guard import Identify, guard
 from voicelr.services.backend import Backend
 from voicelr.services.errors import Around, statuses
+from voicelr.services.servicers.audit import AuditLog
 from voicelr.services.servicers.batches import Batches
 from voicelr.services.servicers.cases import Cases
 from voicelr.services.servicers.comparisons import Comparisons
@@ -44,7 +47,9 @@ MAX_CALLS = 512
 _THREADS = 128
 
 
-def new_server(interceptors: Sequence[grpc.ServerInterceptor] = ()) -> grpc.Server:
+def new_server(
+    backend: Backend, identify: Identify, interceptors: Sequence[grpc.ServerInterceptor] = ()
+) -> grpc.Server:
     options = [
         ("grpc.max_receive_message_length", LARGEST_REQUEST_BYTES),
         ("grpc.so_reuseport", 0),  # or a second server would bind the same port silently
@@ -52,7 +57,7 @@ def new_server(interceptors: Sequence[grpc.ServerInterceptor] = ()) -> grpc.Serv
     ]
     return grpc.server(
         ThreadPoolExecutor(_THREADS, "call"),
-        interceptors=[*interceptors, Around(statuses)],
+        interceptors=[*interceptors, Around(statuses), *guard(identify, backend.catalogue.audit)],
         options=options,
         maximum_concurrent_rpcs=MAX_CALLS,
     )
@@ -69,6 +74,7 @@ def add_front(
     server: grpc.Server, backend: Backend, calibrations: calibration_pb2_grpc.CalibrationServiceServicer
 ) -> None:
     """`calibrations` is the calibration service itself, or what forwards to it."""
+    audit_pb2_grpc.add_AuditServiceServicer_to_server(AuditLog(backend), server)
     batch_pb2_grpc.add_BatchServiceServicer_to_server(Batches(backend), server)
     case_pb2_grpc.add_CaseServiceServicer_to_server(Cases(backend), server)
     calibration_pb2_grpc.add_CalibrationServiceServicer_to_server(calibrations, server)

@@ -45,6 +45,20 @@ class NotFoundError(VoicelrError):
     code = 5
 
 
+class UnauthenticatedError(VoicelrError):
+    """The server does not know who is calling."""
+
+    reason = "UNAUTHENTICATED"
+    code = 16
+
+
+class DeniedError(VoicelrError):
+    """The caller's role does not allow the request."""
+
+    reason = "PERMISSION_DENIED"
+    code = 7
+
+
 class DamagedError(VoicelrError):
     """A stored object is not what was written."""
 

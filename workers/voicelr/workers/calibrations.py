@@ -5,6 +5,7 @@ import re
 from voicelr.api.v1 import calibration_pb2 as pb
 from voicelr.api.v1.measures_pb2 import Interval
 from voicelr.core.errors import InvalidError, NotFoundError, RefusedError, unknown
+from voicelr.workers.audit import Audit
 from voicelr.workers.calibrated import Calibrated, Evidence
 from voicelr.workers.events import Events
 from voicelr.workers.messages import measures_message, to_message
@@ -31,7 +32,7 @@ class Calibrations:
         self.labels = Events(workspace.store, "labels", pb.LabelTrialsRequest)
         self._events = Events(workspace.store, "activations", pb.Calibration)
         self._declined = Events(workspace.store, "declined", pb.Calibration)
-        self._workspace = workspace
+        self._workspace, self._audit = workspace, Audit(workspace)
 
     def describe(self, calibrated: Calibrated) -> pb.Calibration:
         """Pin a calibration, and return its record, which is not stored yet."""
@@ -70,6 +71,7 @@ class Calibrations:
         if calibration.shortfall:
             raise RefusedError(f"{calibration.name} cannot be activated. {calibration.shortfall}", "SHORTFALL")
         if not self._events.happened(alias, request_id) and calibration not in _in_use(self._activations(alias)):
+            self._audit.note("activate", calibration.name, f"systems/{alias}")
             self._events.append(alias, calibration, request_id)
         return calibration
 
@@ -84,6 +86,8 @@ class Calibrations:
         if not self._events.happened(alias, request_id):
             if len(self._activations(alias)) == 1:
                 raise RefusedError(f"Nothing was active under {alias} before {active[0].name}.", "NO_EARLIER_VERSION")
+            undone = next(each.name for each in active if each.conditions == conditions)
+            self._audit.note("roll-back", undone, f"systems/{alias}")
             self._events.append(alias, pb.Calibration(conditions=conditions), request_id)
         active = self.active(alias)
         return next((each for each in active if each.conditions == conditions), active[-1])

@@ -6,6 +6,7 @@ from voicelr.api.v1.recording_pb2 import Recording
 from voicelr.api.v1.sweep_pb2 import Sweep
 from voicelr.api.v1.system_pb2 import System
 from voicelr.api.v1.validation_pb2 import Validation
+from voicelr.workers.audit import Audit
 from voicelr.workers.calibrations import Calibrations
 from voicelr.workers.corpora import Corpora
 from voicelr.workers.records import Records
@@ -15,6 +16,7 @@ from voicelr.workers.workspace import Workspace
 class Catalogue:
     def __init__(self, workspace: Workspace) -> None:
         store = workspace.store
+        self.audit = Audit(workspace)
         self.recordings = Records(store, "recordings", Recording)
         self.corpora = Corpora(store)
         self.systems = Records(store, "systems", System)

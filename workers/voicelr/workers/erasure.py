@@ -38,6 +38,7 @@ def erase(
     if erasure.retired_calibrations and not retire_systems:
         raise _unconfirmed(erasure)
 
+    catalogue.audit.note("erase", *(f"files/{sha256}" for sha256 in sorted(originals)), *erasure.retired_calibrations)
     # Until a new generation has reached everyone, a running job can still pin a model that holds these voices.
     buried: set[str] = set()
     while doomed - buried:

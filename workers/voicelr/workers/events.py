@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from cachetools import LRUCache
 from google.protobuf.message import Message
 
+from voicelr.workers.audit import caller
 from voicelr.workers.records import read_message, write_message
 from voicelr.workers.steps.step import fingerprint
 from voicelr.workers.stores.store import Store
@@ -31,13 +32,13 @@ class Events(Generic[M]):
         return [self._event(key) for key in self._keys(thing)]
 
     def happened(self, thing: str, request_id: str) -> bool:
-        return bool(request_id) and any(key.endswith(fingerprint(request_id)) for key in self._keys(thing))
+        return bool(request_id) and any(key.endswith(_tag(request_id)) for key in self._keys(thing))
 
     def append(self, thing: str, event: M, request_id: str = "") -> None:
         keys = self._keys(thing)
         # A writer whose clock is behind must still come after what it has seen.
         latest = int(keys[-1].rpartition("/")[2].partition("-")[0]) if keys else 0
-        moment, tag = max(time.time_ns(), latest + 1), fingerprint(request_id or uuid.uuid4().hex)
+        moment, tag = max(time.time_ns(), latest + 1), _tag(request_id or uuid.uuid4().hex)
         write_message(self._store, f"{self._folder}{thing}/{moment:020d}-{tag}", event)
 
     def _keys(self, thing: str) -> list[str]:
@@ -51,3 +52,8 @@ class Events(Generic[M]):
             with self._lock:
                 self._read[key] = event
         return event
+
+
+def _tag(request_id: str) -> str:
+    """Two callers may choose the same id."""
+    return fingerprint(caller.get(), request_id)

@@ -59,6 +59,14 @@ class Files:
         self._put(_places(sha256)[0], file, sha256)
         return sha256
 
+    def publish(self, sha256: str) -> str:
+        """Let every reader download a report or a table that voicelr wrote. Any other file may hold a voice."""
+        self._store.put(_mark(sha256), io.BytesIO())
+        return sha256
+
+    def is_published(self, sha256: str) -> bool:
+        return self._store.exists(_mark(sha256))
+
     def note_annotation(self, sha256: str, annotation: str) -> None:
         """Remember that a recording was used with an annotation, so that the two are erased together."""
         if annotation and not self._store.exists(key := f"{ANNOTATIONS}{annotation}/{sha256}"):
@@ -111,6 +119,10 @@ class Files:
 def _places(sha256: str) -> tuple[str, str]:
     """Where a permanent file lies, and where a cached one does."""
     return folder_of(sha256) + "content", f"cache/files/{sha256}"
+
+
+def _mark(sha256: str) -> str:
+    return f"published/{folder_of(sha256)}".rstrip("/")
 
 
 def _hashed(content: BinaryIO | bytes) -> tuple[BinaryIO, str]:

@@ -96,23 +96,41 @@ class Records(Generic[M]):
 
     def page(self, request: Any, complete: Callable[[M], M] = lambda record: record) -> tuple[list[M], str]:
         """The records that a List request asks for, and the next page's token. `complete` adds what can change."""
-        size, folder = page_size_of(request.page_size), f"newest/{self._collection}/"
-        matches = _filter(request.filter, self._kind)
-        records: list[M] = []
-        last = ""
-        for scanned, key in enumerate(islice(self._store.keys(folder, folder + request.page_token), _MOST_SCANNED + 1)):
-            if len(records) == size or scanned == _MOST_SCANNED:
-                return records, last.removeprefix(folder)
-            last = key
+        folder = f"newest/{self._collection}/"
+
+        def read(key: str) -> M | None:
             with suppress(NotFoundError):
                 record = self.get(key.removeprefix(folder).partition("-")[2])
-                if self._index_key(record) == key and matches(record := complete(record)):
-                    records.append(record)
-        return records, ""
+                if self._index_key(record) == key:
+                    return complete(record)
+            return None
+
+        return page_of(self._store, folder, request, self._kind, read)
 
     def _index_key(self, record: Any) -> str:
-        countdown = _END_OF_TIME_NS - record.create_time.ToNanoseconds()
-        return f"newest/{self._collection}/{countdown:019d}-{id_of(record.name, self._collection)}"
+        digits = countdown(record.create_time.ToNanoseconds())
+        return f"newest/{self._collection}/{digits}-{id_of(record.name, self._collection)}"
+
+
+def countdown(time_ns: int) -> str:
+    """Digits that sort the newest first."""
+    return f"{_END_OF_TIME_NS - time_ns:019d}"
+
+
+def page_of(
+    store: Store, folder: str, request: Any, kind: type[M], read: Callable[[str], M | None]
+) -> tuple[list[M], str]:
+    """One page of the messages that a folder's keys stand for, and the next page's token."""
+    size, matches = page_size_of(request.page_size), _filter(request.filter, kind)
+    records: list[M] = []
+    last = ""
+    for scanned, key in enumerate(islice(store.keys(folder, folder + request.page_token), _MOST_SCANNED + 1)):
+        if len(records) == size or scanned == _MOST_SCANNED:
+            return records, last.removeprefix(folder)
+        last = key
+        if (record := read(key)) is not None and matches(record):
+            records.append(record)
+    return records, ""
 
 
 def _filter(text: str, kind: type[Message]) -> Callable[[Message], bool]:

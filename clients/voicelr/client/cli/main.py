@@ -6,6 +6,7 @@ import sys
 import typer
 
 from voicelr.client.cli import (
+    access,
     batch,
     calibrations,
     case,
@@ -43,6 +44,8 @@ for command in (
     evidence.replay,
     lists.presets,
     erase.gc,
+    access.audit,
+    access.token,
     serve.serve,
     serve.worker,
 ):

@@ -34,7 +34,7 @@ _MOST_VALIDATION_SCORES = 20_000
 
 
 def run_calibration_service(settings: ClusterSettings) -> None:
-    serving = Serving(settings, settings.calibration_server)
+    serving = Serving(settings, settings.calibration_server, relays=True)
     add_CalibrationServiceServicer_to_server(Calibrations(serving.backend), serving.server)
     REGISTRY.register(_ActiveCalibrations(serving.backend, LiveWindow(serving.broker)))
     serving.run(["voicelr.api.v1.CalibrationService"])

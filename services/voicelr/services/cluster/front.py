@@ -5,13 +5,18 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 import grpc
+import msgspec
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status.rpc_status import from_call
 
+from voicelr.api.channels import open_channel
 from voicelr.api.v1 import calibration_pb2
 from voicelr.api.v1.calibration_pb2_grpc import CalibrationServiceServicer, CalibrationServiceStub
 from voicelr.core.errors import UnavailableError, VoicelrError, rebuilt
+from voicelr.services.access import roles
+from voicelr.services.access.callers import RELAYED
 from voicelr.services.cluster.calls import REQUEST_ID
+from voicelr.services.cluster.protection import relay_credentials
 from voicelr.services.cluster.serving import Serving
 from voicelr.services.cluster.settings import ClusterSettings
 from voicelr.services.server import add_front, services
@@ -28,19 +33,20 @@ _OPTIONS = [
 
 def run_front(settings: ClusterSettings) -> None:
     serving = Serving(settings, "127.0.0.1:50051")
-    with grpc.insecure_channel(settings.calibration_server, _OPTIONS) as channel:
+    with open_channel(settings.calibration_server, relay_credentials(settings), _OPTIONS) as channel:
         add_front(serving.server, serving.backend, _forwarding(CalibrationServiceStub(channel)))
         serving.run([service.full_name for service in services()])
 
 
 def _forwarding(stub: CalibrationServiceStub) -> CalibrationServiceServicer:
-    """A servicer that passes each call on, with its id and its deadline."""
+    """A servicer that passes each call on, with its id, its deadline and its caller."""
 
     def forward(method: Any) -> Callable[[object, grpc.ServicerContext], object]:
         def call(request: object, context: grpc.ServicerContext) -> object:
             timeout = min(context.time_remaining(), _LONGEST_FORWARD_S)
+            metadata = [(REQUEST_ID, logs.request_id.get()), (RELAYED, msgspec.json.encode(roles.current.get()))]
             try:
-                return method(request, timeout=timeout, metadata=[(REQUEST_ID, logs.request_id.get())])
+                return method(request, timeout=timeout, metadata=metadata)
             except grpc.RpcError as failure:
                 raise _error_of(failure) from None
 
@@ -51,6 +57,8 @@ def _forwarding(stub: CalibrationServiceStub) -> CalibrationServiceServicer:
 
 
 def _error_of(failure: Any) -> VoicelrError:
+    if failure.code() is grpc.StatusCode.UNAUTHENTICATED:
+        return VoicelrError("The calibration service does not know this front's VOICELR_RELAY_TOKEN.", "RELAY_UNKNOWN")
     status, info = from_call(failure), ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details):
         return rebuilt(status.code, status.message, info.reason)

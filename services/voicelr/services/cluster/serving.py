@@ -1,6 +1,5 @@
 """A gRPC server's life in a cluster: listen, look for dropped jobs, and drain."""
 
-import ipaddress
 import logging
 import signal
 import time
@@ -13,10 +12,11 @@ from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import REGISTRY
 
-from voicelr.core.errors import InvalidError, RefusedError, UnavailableError
+from voicelr.core.errors import InvalidError, UnavailableError
 from voicelr.services.backend import Backend
 from voicelr.services.cluster.calls import observed
 from voicelr.services.cluster.parts import broker_of, show_metrics, workspace_of
+from voicelr.services.cluster.protection import check_exposure, identify_of, tls_of
 from voicelr.services.cluster.settings import ClusterSettings
 from voicelr.services.errors import Around
 from voicelr.services.server import new_server
@@ -28,11 +28,12 @@ _log = logging.getLogger(__name__)
 
 
 class Serving:
-    """Add servicers to `server`, and then call `run`."""
+    """Add servicers to `server`, and then call `run`. With `relays`, fronts may call on behalf of others."""
 
-    def __init__(self, settings: ClusterSettings, default_address: str) -> None:
+    def __init__(self, settings: ClusterSettings, default_address: str, relays: bool = False) -> None:
         self._settings, self._address = settings, settings.listen or default_address
-        _require_loopback(self._address)
+        check_exposure(settings, self._address)
+        self._tls = tls_of(settings)
         self.broker = broker_of(settings)
         self.backend = Backend(
             workspace_of(settings),
@@ -42,7 +43,7 @@ class Serving:
             lease_s=settings.lapse_s,
             import_prefixes=tuple(filter(None, settings.import_prefixes.split(","))),
         )
-        self.server = new_server([Around(observed)])
+        self.server = new_server(self.backend, identify_of(settings, relays), [Around(observed)])
 
     def run(self, services: Sequence[str]) -> None:
         """Until SIGTERM or SIGINT. Then calls in progress may finish, and running jobs are left for another server."""
@@ -75,14 +76,9 @@ class Serving:
 
     def _listen(self) -> None:
         try:
-            self.server.add_insecure_port(self._address)
+            if self._tls:
+                self.server.add_secure_port(self._address, self._tls)
+            else:
+                self.server.add_insecure_port(self._address)
         except RuntimeError:
             raise InvalidError(f"{self._address} cannot be listened on. Is another server there?") from None
-
-
-def _require_loopback(address: str) -> None:
-    host = address.rpartition(":")[0].strip("[]")
-    with suppress(ValueError):
-        if host == "localhost" or ipaddress.ip_address(host).is_loopback:
-            return
-    raise RefusedError(f"{address} is not a loopback address, and calls are neither encrypted nor authenticated.")

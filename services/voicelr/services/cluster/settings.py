@@ -10,10 +10,12 @@ from msgspec import Meta
 from voicelr.core.errors import InvalidError, unknown
 
 _READ_ELSEWHERE = {"VOICELR_HOME", "VOICELR_ONNX_PROVIDER", "VOICELR_SERVER", "VOICELR_THREADS"}
+_READ_ELSEWHERE |= {"VOICELR_TOKEN", "VOICELR_CERT_FILE", "VOICELR_KEY_FILE"}
 
 _HOST = r"(\[[0-9a-fA-F:]+\]|[\w.-]+)"
 _PORT = r"(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5])"
 Address = Annotated[str, Meta(pattern=rf"^{_HOST}:{_PORT}\Z", description="HOST:PORT")]
+Pem = Annotated[str, Meta(description="the path of a PEM file")]
 
 
 class ClusterSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,7 +35,12 @@ class ClusterSettings(msgspec.Struct, frozen=True, kw_only=True):
         str, Meta(pattern=r"^(?=.{3,63}\Z)[a-z0-9]+((\.|-+)[a-z0-9]+)*\Z", description="the name of a bucket")
     ] = "voicelr"
     s3_region: Annotated[str, Meta(pattern=r"^[a-zA-Z0-9]+(-[a-zA-Z0-9]+)*\Z", description="a region")] = "us-east-1"
-    ca_file: Annotated[str, Meta(description="the path of a PEM file")] = ""
+    ca_file: Pem = ""
+    tls_cert_file: Pem = ""
+    tls_key_file: Pem = ""
+    client_ca_file: Pem = ""
+    callers_file: Annotated[str, Meta(description="the path of a TOML file")] = ""
+    relay_token: Annotated[str, Meta(pattern=r"^[!-~]+\s*\Z", description="a token from `voicelr token`")] = ""
     listen: Address = ""
     calibration_server: Address = "127.0.0.1:50052"
     metrics_listen: Address = ""

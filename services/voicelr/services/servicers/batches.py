@@ -22,9 +22,9 @@ class Batches(Servicer, BatchServiceServicer):
     ) -> Iterator[pb.BatchRows]:
         if request.start_block < 0:
             raise InvalidError("start_block cannot be negative.")
-        for key in self._workspace.load(self._catalogue.batches.get(request.name).content, list[str])[
-            request.start_block :
-        ]:
+        batch = self._catalogue.batches.get(request.name)
+        self._catalogue.audit.note("download", batch.name)
+        for key in self._workspace.load(batch.content, list[str])[request.start_block :]:
             try:
                 rows = self._workspace.read(key, Block)
             except LostError:

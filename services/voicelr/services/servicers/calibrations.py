@@ -32,7 +32,9 @@ class Calibrations(Servicer, CalibrationServiceServicer):
         return self.GetCalibration(pb.GetCalibrationRequest(name=restored.name), context)
 
     def LabelTrials(self, request: pb.LabelTrialsRequest, context: grpc.ServicerContext) -> pb.LabelTrialsResponse:
-        return pb.LabelTrialsResponse(labels=label(self._workspace, self._catalogue, request))
+        labels = label(self._workspace, self._catalogue, request)
+        self._catalogue.audit.note("label", *labels)
+        return pb.LabelTrialsResponse(labels=labels)
 
     def RefitCalibration(self, request: pb.RefitCalibrationRequest, context: grpc.ServicerContext) -> Operation:
         return self._backend.runner.start(request)

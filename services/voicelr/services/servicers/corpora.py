@@ -9,7 +9,9 @@ from voicelr.workers.records import page_size_of
 
 class Corpora(Servicer, CorpusServiceServicer):
     def UpdateCorpus(self, request: pb.UpdateCorpusRequest, context: grpc.ServicerContext) -> pb.Corpus:
-        return self._catalogue.corpora.update(request)
+        corpus = self._catalogue.corpora.update(request)
+        self._catalogue.audit.note("update-corpus", corpus.name)
+        return corpus
 
     def GetCorpus(self, request: pb.GetCorpusRequest, context: grpc.ServicerContext) -> pb.Corpus:
         return self._catalogue.corpora.get(request.name)

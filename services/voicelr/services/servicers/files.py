@@ -14,6 +14,7 @@ from voicelr.api.v1.recording_pb2 import Recording
 from voicelr.core.errors import CancelledError, InvalidError, RefusedError
 from voicelr.core.hashing import sha256_of
 from voicelr.core.limits import MAX_FILE_BYTES, check_file_size
+from voicelr.services.access.roles import require
 from voicelr.services.backend import Servicer
 from voicelr.workers.files import folder_of
 
@@ -83,12 +84,16 @@ class Files(Servicer, FileServiceServicer):
     ) -> Iterator[pb.DownloadFileResponse]:
         if request.offset < 0:
             raise InvalidError("offset cannot be negative.")
+        if not self._workspace.files.is_published(request.sha256):
+            require("administer", "Downloading anything but a report or a table of results")
         with self._workspace.files.open(request.sha256) as file:
+            self._catalogue.audit.note("download", f"files/{request.sha256}")
             file.seek(request.offset)
             while data := file.read(_PIECE_BYTES):
                 yield pb.DownloadFileResponse(data=data)
 
     def _listed(self, sha256: str, size: int, recording: bool) -> pb.File:
+        self._catalogue.audit.note("upload", f"files/{sha256}")
         if recording:
             self._catalogue.recordings.create(sha256, Recording(size_bytes=size))
         return pb.File(sha256=sha256, size_bytes=size)

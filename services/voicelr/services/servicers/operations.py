@@ -2,6 +2,7 @@ import grpc
 
 from voicelr.api.v1 import operation_pb2 as pb
 from voicelr.api.v1.operation_pb2_grpc import OperationServiceServicer
+from voicelr.services.access.roles import current, require
 from voicelr.services.backend import Servicer
 
 _LONGEST_WAIT_S = 60
@@ -25,4 +26,6 @@ class Operations(Servicer, OperationServiceServicer):
         return self._backend.runner.wait(request.name, min(seconds, _LONGEST_WAIT_S), context.is_active)
 
     def CancelOperation(self, request: pb.CancelOperationRequest, context: grpc.ServicerContext) -> pb.Operation:
+        if self._backend.runner.records.get(request.name).creator != current.get().name:
+            require("administer", "Cancelling another caller's job")
         return self._backend.runner.cancel(request.name)

@@ -43,4 +43,6 @@ class Recordings(Servicer, RecordingServiceServicer):
     def CollectGarbage(self, request: pb.CollectGarbageRequest, context: grpc.ServicerContext) -> pb.Freed:
         if (seconds := request.older_than.ToNanoseconds() / 1e9) < 0:
             raise InvalidError("older_than cannot be negative.")
+        if not request.validate_only:
+            self._catalogue.audit.note("gc")
         return collect(self._workspace, seconds, request.validate_only)

@@ -14,4 +14,7 @@ class Reports(Servicer, ReportServiceServicer):
     def ExportComparison(
         self, request: pb.ExportComparisonRequest, context: grpc.ServicerContext
     ) -> pb.ExportComparisonResponse:
-        return pb.ExportComparisonResponse(sha256=export(self._backend.interactive(context), request))
+        sha256 = export(self._backend.interactive(context), request)
+        action = "export-with-population" if request.with_population else "export"
+        self._catalogue.audit.note(action, self._catalogue.comparisons.get(request.name).name, f"files/{sha256}")
+        return pb.ExportComparisonResponse(sha256=sha256)

@@ -54,6 +54,8 @@ def compare(run: Run, request: pb.CreateComparisonRequest, calibrations: Sequenc
         band=calibration.band,
         software_version=_VERSION,
     )
+    files = (f"files/{source.sha256}" for source in (*request.known, request.questioned))
+    run.catalogue.audit.note("compare", f"comparisons/{identifier}", *files)
     markers = [_pair_folder(source, request.questioned) + identifier for source in request.known]
     return run.catalogue.comparisons.create(identifier, comparison, markers)
 

@@ -25,7 +25,7 @@ from voicelr.core.errors import (
     UnavailableError,
     VoicelrError,
 )
-from voicelr.workers import logs, metrics
+from voicelr.workers import audit, logs, metrics
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.executors.executor import Board, Executor
 from voicelr.workers.generations import LAG_S
@@ -80,10 +80,10 @@ class Runner:
         return Operation(done=True)
 
     def start(self, request: Any) -> Operation:
-        """Accept a job. A request that repeats an open job, or an earlier request's id, gets that job."""
+        """Accept a job. A request that repeats its caller's open job or request id gets that job."""
         kind, request_id = KINDS[request.DESCRIPTOR.full_name], request.request_id
         request.request_id = ""
-        asked = f"requests/{fingerprint(request_id)}/"
+        asked = f"requests/{fingerprint(audit.caller.get(), request_id)}/"
         digest = _digest(request)
         if request_id and (earlier := next(self._store.keys(asked), "")):
             if not earlier.startswith(asked + digest):
@@ -100,8 +100,9 @@ class Runner:
                 )
             job, packed = uuid.uuid4().hex, any_pb2.Any()
             packed.Pack(request, deterministic=True)
+            self._catalogue.audit.note(f"start-{kind.makes.lower()}", f"operations/{job}")
             write_message(self._store, f"jobs/{job}/request", packed)
-            self.records.create(job, Operation(kind=kind.makes))
+            self.records.create(job, Operation(kind=kind.makes, creator=audit.caller.get()))
             self._store.put(folder + job, io.BytesIO())
             _log.info("Accepted the job %s.", job)
         if request_id:
@@ -133,6 +134,7 @@ class Runner:
     def cancel(self, name: str) -> Operation:
         job = id_of(self.records.get(name).name, "operations")
         if not self._ended(job):
+            self._catalogue.audit.note("cancel", f"operations/{job}")
             self._store.put(f"jobs/{job}/cancellation", io.BytesIO())
         return self.wait(name, 0)
 
@@ -180,6 +182,7 @@ class Runner:
                 del self._threads[job]
 
     def _attempt(self, job: str, lease: Lease) -> None:
+        audit.caller.set(self.records.get(job).creator)
         packed = read_message(self._store, f"jobs/{job}/request", any_pb2.Any)
         kind = KINDS[packed.TypeName()]
         request = kind.request.FromString(packed.value)
@@ -234,7 +237,8 @@ class Runner:
 
 
 def _digest(request: Message) -> str:
-    return hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:32]
+    """It depends on the caller, so that nobody shares a job that another may cancel."""
+    return hashlib.sha256(audit.caller.get().encode() + request.SerializeToString(deterministic=True)).hexdigest()[:32]
 
 
 def _failure(error: Exception) -> Failure:

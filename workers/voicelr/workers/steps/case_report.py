@@ -33,4 +33,4 @@ class WriteCase(Step[str], frozen=True):
     doing: ClassVar[str] = "Writing the report"
 
     def compute(self, workspace: Workspace) -> str:
-        return workspace.files.add(render_case(workspace.load(self.report, CaseReport)))
+        return workspace.files.publish(workspace.files.add(render_case(workspace.load(self.report, CaseReport))))

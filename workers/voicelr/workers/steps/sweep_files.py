@@ -60,7 +60,7 @@ class WriteSweep(Step[Written], frozen=True):
         if moved := movements(report):
             files["movements.csv"] = _csv(_movements(report, moved))
         return Written(
-            {name: workspace.files.keep(content, voices=()) for name, content in files.items()},
+            {name: workspace.files.publish(workspace.files.keep(each, voices=())) for name, each in files.items()},
             list(map(_summary, moved)),
             [text for text in shared if text != said[0][0]],
         )

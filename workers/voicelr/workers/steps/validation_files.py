@@ -39,7 +39,7 @@ class WriteValidation(Step[dict[str, str]], frozen=True):
         report, table = workspace.load(self.report, ValidationReport), workspace.load(self.table, TrialTable)
         files = {"trials.csv": _trials(report, table), "metrics.json": _metrics(report, table)}
         files |= render_validation(report)
-        return {name: workspace.files.keep(content, voices=()) for name, content in files.items()}
+        return {name: workspace.files.publish(workspace.files.keep(each, voices=())) for name, each in files.items()}
 
 
 def _trials(report: ValidationReport, table: TrialTable) -> bytes:

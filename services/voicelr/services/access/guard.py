@@ -1,0 +1,56 @@
+"""Stopping every call that its caller may not make, before its request is read."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import grpc
+
+from voicelr.core.errors import DeniedError, InvalidError
+from voicelr.services.access import roles
+from voicelr.services.errors import Around
+from voicelr.workers import audit
+
+Identify = Callable[[grpc.ServicerContext], roles.Caller]
+
+
+def guard(identify: Identify, log: audit.Audit) -> list[grpc.ServerInterceptor]:
+    """A stranger's attempts stay out of the audit log, or anyone could fill the store."""
+
+    @contextmanager
+    def admitted(method: str, context: grpc.ServicerContext) -> Iterator[None]:
+        if method in roles.OPEN:
+            yield
+            return
+        caller, name = identify(context), method.rpartition("/")[2]
+        roles.current.set(caller)
+        audit.caller.set(caller.name)
+        try:
+            if method not in roles.NEEDED:
+                raise DeniedError(f"No role allows {name}.")
+            roles.require(roles.NEEDED[method], name)
+            yield
+        except DeniedError:
+            log.note("denied", name)
+            raise
+
+    return [Around(admitted), _ReadLate()]
+
+
+class _ReadLate(grpc.ServerInterceptor):
+    """Takes a single request as a stream of one. gRPC would otherwise read all of it before any check could run."""
+
+    def intercept_service(self, continuation: Any, details: Any) -> Any:
+        handler = continuation(details)
+        if handler is None or handler.request_streaming or details.method in roles.OPEN:
+            return handler
+        replies = "stream" if handler.response_streaming else "unary"
+        behaviour = partial(_with_only_request, getattr(handler, f"unary_{replies}"))
+        return handler._replace(request_streaming=True, **{f"unary_{replies}": None, f"stream_{replies}": behaviour})
+
+
+def _with_only_request(behaviour: Any, requests: Iterator[object], context: grpc.ServicerContext) -> Any:
+    if (request := next(requests, None)) is None:
+        raise InvalidError("The call had no request, or one that is too large or malformed.")
+    return behaviour(request, context)
