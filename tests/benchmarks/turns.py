@@ -43,6 +43,7 @@ def main():
     crowd = [recording["samples"] for recording in recordings("crowd", 60)]
     random = np.random.default_rng(0)
     print("| condition | length | false alarms | caught: same sex | mixed | wrong talker: same sex | mixed |")
+    print("| --- " * 7 + "|")
     cases = [(condition, seconds, False) for condition in CONDITIONS for seconds in (10, 30, 90)]
     for condition, seconds, equalise in [*cases, ("wide", 90, True), ("telephone", 90, True)]:
         singles = [one["samples"][: seconds * 16000] for one in known + (questioned if seconds <= 30 else [])]
