@@ -57,7 +57,7 @@ def tls_of(settings: ClusterSettings) -> grpc.ServerCredentials | None:
     except OSError as error:
         raise InvalidError(f"The TLS certificate, its key or the clients' authority is unusable: {error}.") from None
     assert first
-    return grpc.dynamic_ssl_server_credentials(first, renewed, bool(settings.client_ca_file))
+    return grpc.dynamic_ssl_server_credentials(first, renewed, bool(settings.client_ca_file))  # type: ignore[arg-type]
 
 
 def relay_credentials(settings: ClusterSettings) -> Credentials:

@@ -46,6 +46,8 @@ class CeleryExecutor:
         for lane in get_args(Lane):
             for state in ("queued", "running"):
                 _STEPS.labels(lane, state)
+        for cause in ("crashed", "lost"):
+            _RESENT.labels(cause)
 
     def run(self, steps: Sequence[Step[object]], lane: Lane, watch: Callable[[int], None]) -> None:
         run = _Run(self._broker, steps, lane, self._lapse_s)

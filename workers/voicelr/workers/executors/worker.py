@@ -34,7 +34,9 @@ redis.call('RPUSH', KEYS[2], ARGV[2])
 redis.call('EXPIRE', KEYS[2], 60)
 """
 _STEP_LIMIT_S = 1800
-_OUTCOMES = Counter("voicelr_step_outcomes", "Steps that a worker took: OK, ABANDONED or a reason.", ["outcome"])
+_OUTCOMES = Counter(
+    "voicelr_step_outcomes", "Steps that a worker took: OK, ABANDONED or a reason.", ["lane", "outcome"]
+)
 _log = logging.getLogger(__name__)
 
 
@@ -47,7 +49,7 @@ def work(
     """
     for module in pkgutil.iter_modules(steps.__path__, f"{steps.__name__}."):
         importlib.import_module(module.name)
-    clerk = cache(lambda: _Clerk(broker, start_process()))
+    clerk = cache(lambda: _Clerk(broker, lane, start_process()))
 
     def run_step(ticket: str) -> None:
         clerk().take(msgspec.json.decode(ticket, type=Ticket))
@@ -93,8 +95,8 @@ class _EagerConsumer(Consumer):  # type: ignore[misc]
 class _Clerk:
     """Answers for the tickets of one process."""
 
-    def __init__(self, broker: Broker, workspace: Workspace) -> None:
-        self._workspace, self._live = workspace, LiveWindow(broker)
+    def __init__(self, broker: Broker, lane: Lane, workspace: Workspace) -> None:
+        self._lane, self._workspace, self._live = lane, workspace, LiveWindow(broker)
         self._beat = broker.redis.register_script(_BEAT)
         self._report = broker.redis.register_script(_REPORT)
 
@@ -103,11 +105,11 @@ class _Clerk:
         logs.job_id.set(ticket.job_id)
         with suppress(RedisError):  # the executor will send the step again
             if not self._beat([beats_of(ticket.run)], [ticket.index]):
-                _OUTCOMES.labels("ABANDONED").inc()
+                _OUTCOMES.labels(self._lane, "ABANDONED").inc()
                 return
             with self._heartbeat(ticket):
                 failure = self._run(ticket)
-            _OUTCOMES.labels(failure.reason if failure else "OK").inc()
+            _OUTCOMES.labels(self._lane, failure.reason if failure else "OK").inc()
             report = msgspec.json.encode(Report(ticket.index, failure))
             self._report([beats_of(ticket.run), reports_of(ticket.run)], [ticket.index, report])
             self._live.publish()

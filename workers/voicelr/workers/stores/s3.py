@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import ssl
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -30,6 +31,9 @@ class S3Store:
         self, url: str, bucket: str, *, access_key: str, secret_key: str, region: str, ca_file: str | None = None
     ) -> None:
         address = urllib3.util.parse_url(url)
+        tls = ssl.create_default_context() if address.scheme == "https" else None
+        if tls and ca_file:
+            tls.load_verify_locations(ca_file)  # beside the public ones: it may be there for Redis or the front alone
         self._bucket = bucket
         self._name = f"The bucket {bucket} at {address.netloc}"
         self._client = Minio(
@@ -40,7 +44,7 @@ class S3Store:
             secure=address.scheme == "https",
             http_client=urllib3.PoolManager(
                 maxsize=64,
-                ca_certs=ca_file,
+                ssl_context=tls,
                 timeout=urllib3.Timeout(connect=3, read=15),
                 retries=urllib3.Retry(
                     total=2, read=1, redirect=False, backoff_factor=0.05, status_forcelist=(500, 502, 503, 504)
