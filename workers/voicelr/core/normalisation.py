@@ -16,10 +16,12 @@ _OWN_RECORDINGS = 2
 
 class Normalisation(Settings, frozen=True):
     """T-norm standardises by the questioned recording's scores against the cohort, Z-norm by the known speaker's, and
-    S-norm averages the two. With `top`, only that many of the highest cohort scores count, which makes it adaptive."""
+    S-norm averages the two. With `top`, only that many of the highest cohort scores count, which makes it adaptive.
+    Without `scale`, only their mean is subtracted."""
 
     kind: Literal["none", "t", "z", "s"] = "none"
     top: Annotated[int, Meta(ge=0)] = 0
+    scale: bool = True
     cohort: Annotated[int, Meta(ge=MIN_COHORT, le=512)] = 300
 
     @property
@@ -32,7 +34,8 @@ class Normalisation(Settings, frozen=True):
         """The mean and deviation of each row of cohort scores, in shape (2, rows)."""
         if self.top:
             scores = np.sort(scores, axis=1)[:, :-_OWN_RECORDINGS][:, -max(self.top, MIN_COHORT) :]
-        return np.stack([scores.mean(axis=1), np.maximum(scores.std(axis=1), 1e-9)])
+        deviations = np.maximum(scores.std(axis=1), 1e-9) if self.scale else np.ones(len(scores))
+        return np.stack([scores.mean(axis=1), deviations])
 
 
 def normalise(scores: Floats, known: Floats | None, questioned: Floats | None) -> Floats:

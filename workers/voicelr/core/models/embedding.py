@@ -9,7 +9,7 @@ from msgspec import Meta
 from voicelr.core.arrays import Arrays, Floats, Frames, Ints, Mask
 from voicelr.core.errors import RefusedError
 from voicelr.core.models.method import Example, Method, Stage
-from voicelr.core.models.plda import Plda, fit_plda, unit_length, whitening
+from voicelr.core.models.plda import Plda, fit_plda, unit_length
 
 Scoring = Literal["cosine", "whitened", "lda", "plda"]
 
@@ -91,4 +91,8 @@ def _within_speakers(vectors: Floats, speakers: Ints) -> Floats:
         )
     means = np.zeros((len(counts), vectors.shape[1]))
     np.add.at(means, owners, vectors / counts[owners, None])
-    return whitening(vectors - means[owners], len(vectors) - len(counts))
+    deviations = vectors - means[owners]
+    variances, axes = np.linalg.eigh(deviations.T @ deviations)
+    # Windows of one session show nothing of how sessions differ, so as much variance again is allowed for, evenly.
+    matrix: Floats = axes / np.sqrt(variances + variances.mean() + 1e-30) @ axes.T
+    return matrix
