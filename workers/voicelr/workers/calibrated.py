@@ -18,6 +18,10 @@ from voicelr.workers.sources import Clip, Source, clips
 from voicelr.workers.steps.survey import Finding
 
 SIDES: tuple[Side, Side] = ("known", "questioned")
+SIMULATED = (
+    "The calibration and its validation used simulated conditions. Real channels, rooms and speaking styles vary in "
+    "more ways, so the true performance may be worse."
+)
 
 
 class Evidence(msgspec.Struct, frozen=True):
@@ -40,7 +44,8 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     """All that turns two recordings into a likelihood ratio. `evidence` is the key of its Evidence.
 
     `objection` says why it must not be used however good its measures are. `warnings` go into every result.
-    `members` is the key of the validation's recordings by role. `population`, `protocol` and `simulation` are words.
+    `members` is the key of the validation's recordings by role. `population`, `protocol` and `simulation` are words,
+    and so is `title`, for conditions whose names are codes.
     """
 
     system: str
@@ -55,6 +60,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     population: str
     protocol: str
     simulation: tuple[str, ...] = ()
+    title: str = ""
     objection: str = ""
     warnings: tuple[str, ...] = ()
 

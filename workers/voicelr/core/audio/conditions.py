@@ -128,6 +128,17 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
         ]
         return "-".join(filter(None, parts))
 
+    def summary(self) -> str:
+        noise = "the supplied noise" if self.noise_sample else "babble" if self.noise == "babble" else "steady noise"
+        parts = [
+            f"{self.band} band",
+            *(codec(name).title for name in self.codecs or ()),
+            f"{noise} about {self.snr_db:g} dB below the speech" if self.is_noisy else "",
+            "reverberant" if self.reverberation_s else "",
+            f"about {self.speech_s:.0f} s of speech",
+        ]
+        return ", ".join(filter(None, parts))
+
     def describe(self) -> str:
         """What the simulation does, in plain words."""
         steps = ["brought down to the telephone band"] if self.band is Band.TELEPHONE else []

@@ -7,6 +7,7 @@ from voicelr.api.v1.validation_pb2 import Validation
 from voicelr.core.audio.conditions import Conditions
 from voicelr.core.errors import RefusedError
 from voicelr.core.matching import chain
+from voicelr.workers.calibrated import SIMULATED
 from voicelr.workers.jobs import case_design
 from voicelr.workers.jobs.case_request import brief_of
 from voicelr.workers.jobs.close_speakers import close_speakers
@@ -23,10 +24,6 @@ from voicelr.workers.sources import Clip, Member, clips
 from voicelr.workers.steps.survey import Finding, together
 from voicelr.workers.steps.talkers import refuse_second_talker
 
-_SIMULATED = (
-    "The calibration and its validation used simulated conditions. Real channels, rooms and speaking styles vary in "
-    "more ways, so the true performance may be worse."
-)
 _NOT_INDEPENDENT = "These likelihood ratios share a known speaker and a system, so they must not be multiplied."
 
 
@@ -100,7 +97,8 @@ class _Case:
             known=knowns,
             questioned=pieces,
             relevant=" and ".join(self._request.where),
-            warnings=(_SIMULATED, *self._brief.warnings),
+            warnings=(SIMULATED, *self._brief.warnings),
+            title=f"Known: {self._known.summary()}. Questioned: {questioned.summary()}",
             simulation=simulation,
             simulated=(*case_design.describe(self._known, questioned, len(knowns)), *self._case.overrides),
         )

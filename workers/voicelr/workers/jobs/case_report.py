@@ -12,7 +12,7 @@ from voicelr.core.audio.speech import Quality
 from voicelr.core.errors import InvalidError
 from voicelr.core.models.method import Side
 from voicelr.core.report import case, verbal
-from voicelr.workers.calibrated import Calibrated, Evidence
+from voicelr.workers.calibrated import SIMULATED, Calibrated, Evidence
 from voicelr.workers.jobs.comparison import earlier
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.messages import from_message, name_of, source_of
@@ -78,7 +78,7 @@ def _finding(run: Run, comparison: Comparison, calibration: Calibrated) -> case.
     assert evidence.measures, "a calibration that gave an answer was measured"
     basis = case.Basis(
         calibration=comparison.calibration,
-        conditions=comparison.conditions,
+        conditions=calibration.title or comparison.conditions,
         coverage=calibration.describe_coverage(),
         protocol=calibration.protocol,
         trials=evidence.trials,
@@ -99,7 +99,7 @@ def _finding(run: Run, comparison: Comparison, calibration: Calibrated) -> case.
     return case.Finding(
         questioned=_exhibits(run, calibration, "questioned", [comparison.questioned], quality)[0],
         result=result,
-        warnings=tuple(comparison.warnings),
+        warnings=tuple(each for each in comparison.warnings if each != SIMULATED),  # the report says that itself
         earlier=tuple(
             case.Earlier(
                 id=each.id,
@@ -119,11 +119,13 @@ def _exhibits(
     sources: Sequence[recording_pb2.Source],
     qualities: Sequence[recording_pb2.Quality],
 ) -> tuple[case.Exhibit, ...]:
-    """Tables have no qualities, and no pictures."""
+    """Tables have no qualities, and no pictures. Nor has an erased recording a picture."""
     if not qualities:
         return tuple(map(_exhibit, sources))
     used = clips(list(map(source_of, sources)), [each.speech_s for each in qualities], calibration.coverage(side).most)
-    pictures = run.gather([Draw(clip, calibration.scorer.band) for clip in used])
+    drawings = [Draw(clip, calibration.scorer.band) for clip in used]
+    run.map(drawings)
+    pictures = [None if run.workspace.store.generation().erased_in(step.key) else run.get(step) for step in drawings]
     return tuple(
         msgspec.structs.replace(_exhibit(source), quality=from_message(quality, Quality), picture=picture)
         for source, quality, picture in zip(sources, qualities, pictures, strict=True)

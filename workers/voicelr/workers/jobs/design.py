@@ -1,5 +1,6 @@
 """The design of a validation: who trains, who is tested, and the checks that keep the two apart."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
@@ -47,14 +48,14 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
     """The conditions to train for, where the trials were themselves simulated. Otherwise they are measured."""
     simulated: tuple[str, ...] = ()
     """How the trials were simulated, in words."""
+    title: str = ""
 
     def roles(self) -> dict[str, list[Member]]:
         return {"population": self.population, "known": self.known, "questioned": self.questioned}
 
     def describe_population(self) -> str:
-        return (
-            f"Speakers with {self.relevant}" if self.relevant else "All the speakers of the population that was given"
-        )
+        terms = re.sub("(!?)=", lambda sign: " is not " if sign[1] else " is ", self.relevant)
+        return f"The speakers for whom {terms}" if terms else "All the speakers of the population that was given"
 
     def describe_protocol(self) -> str:
         within = f" Only recordings with the same {' and '.join(self.within)} were paired." if self.within else ""

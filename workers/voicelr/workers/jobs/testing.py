@@ -140,6 +140,7 @@ class _Test:
             population=self._design.describe_population(),
             protocol=self._design.describe_protocol(),
             simulation=(*self._design.simulated, *matched) if self._design.simulated else (),
+            title=self._design.title,
             objection=self._design.objection,
             warnings=(*self._design.warnings, *notes),
         )
