@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 RUN := .venv/bin/
 
-.PHONY: setup demo cluster test lint proto
+.PHONY: bench setup demo cluster image test lint proto
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
@@ -18,6 +18,9 @@ demo: $(UV)
 cluster: setup
 	exec $(RUN)python -m tools.cluster
 
+image:
+	tools/image.sh
+
 test: setup
 	$(RUN)pytest
 
@@ -27,6 +30,9 @@ lint: setup
 	$(RUN)mypy
 	$(RUN)lint-imports
 	$(RUN)python -m tools.protos --check
+
+bench: setup
+	$(RUN)python -m tests.benchmarks $(ONLY)
 
 proto: setup
 	$(RUN)python -m tools.protos

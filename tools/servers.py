@@ -13,13 +13,13 @@ PACKAGES = {
     "buf": "buf",
     "docker-compose": "docker-compose",
     "etcd": "etcd",
+    "gmm-gselect": "kaldi * cpu*",
     "grpcurl": "grpcurl",
     "helm": "kubernetes-helm",
     "kube-apiserver": "kubernetes-server",
     "kubectl": "kubernetes-client",
     "minio": "minio-server",
     "prometheus": "prometheus",
-    "promtool": "prometheus",
     "redis-server": "redis-server",
 }
 
@@ -28,7 +28,7 @@ def program(name: str) -> Path:
     """Where a program is, once it has been installed if need be."""
     if found := shutil.which(name):
         return Path(found)
-    prefix = TOOLS / PACKAGES[name]
+    prefix = TOOLS / PACKAGES[name].split()[0]
     installed = prefix / "installed"
     TOOLS.mkdir(exist_ok=True)
     with (TOOLS / f"{prefix.name}.lock").open("w") as lock:

@@ -41,6 +41,12 @@ def kaldi_trials_a_second(known, questioned, ours):
     return len(questioned) / seconds
 
 
+def kaldi_rate(frames):
+    method, known, questioned = GmmUbm(), recording(1000), [recording(frames) for _ in range(128)]
+    ours = method.score(MODEL, method.enrol(MODEL, [[known]]), method.prepare(MODEL, questioned))[0]
+    return kaldi_trials_a_second(known, questioned, ours)
+
+
 def scoring():
     method = GmmUbm()
     known = [[recording(1000)] for _ in range(512)]
@@ -49,8 +55,7 @@ def scoring():
         questioned = [recording(frames) for _ in range(32)]
         prepared = method.prepare(MODEL, questioned)
         rate = 512 * 32 / best_seconds(lambda block=prepared: method.score(MODEL, enrolled, block))
-        ours = np.tile(method.score(MODEL, enrolled, prepared)[0], 4)
-        peer = kaldi_trials_a_second(known[0], questioned * 4, ours) if kaldi.installed() else None
+        peer = kaldi_rate(frames) if kaldi.installed() else None
         row(f"GMM-UBM scoring, top 5, {frames:,} frames, 512 models", "trials/s", rate, "Kaldi", peer)
     one = method.enrol(MODEL, known[:1]), method.prepare(MODEL, questioned[:1])
     row("GMM-UBM scoring, 1 x 1", "trials/s", 1 / best_seconds(lambda: method.score(MODEL, *one)))
