@@ -39,7 +39,7 @@ def embedded_server(home: Path, threads: int = 0) -> Iterator[str]:
         try:
             yield address
         finally:
-            server.stop(None).wait()
+            server.stop(0.1).wait()  # without any grace, gRPC may print a complaint about its own closing channel
             backend.runner.close()
 
 

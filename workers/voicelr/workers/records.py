@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -21,7 +22,7 @@ M = TypeVar("M", bound=Message)
 
 DEFAULT_PAGE, LARGEST_PAGE = 50, 1000
 _MOST_SCANNED = 5000
-_WRITERS = ThreadPoolExecutor(32, "marker")
+_WRITERS = ThreadPoolExecutor(32, "write")
 _END_OF_TIME_NS = 10**19 - 1
 
 
@@ -61,21 +62,23 @@ class Records(Generic[M]):
     def __init__(self, store: Store, collection: str, kind: type[M]) -> None:
         self._store, self._collection, self._kind = store, collection, kind
 
-    def create(self, identifier: str, message: M, markers: Sequence[str] = ()) -> M:
+    def create(self, identifier: str, message: M, first: Sequence[Callable[[], None]] = ()) -> M:
         """Store a record, unless there is one with this id. Return the one that is stored.
 
-        `markers` are the keys of its entries in other indexes.
+        `first` are writes that are made in either case, and before the record. They run side by side.
         """
-        with suppress(NotFoundError):
-            return self.get(identifier)
-        record: Any = message
-        record.name = f"{self._collection}/{identifier}"
-        record.create_time.FromNanoseconds(time.time_ns())
-        # The index comes first: a crash between the two leaves an entry that listing skips, not a hidden record.
-        others = [_WRITERS.submit(self._store.put, key, io.BytesIO()) for key in markers]
-        self._store.put(self._index_key(record), io.BytesIO())
-        for other in others:
-            other.result()
+        writes = [_WRITERS.submit(copy_context().run, write) for write in first]
+        try:
+            with suppress(NotFoundError):
+                return self.get(identifier)
+            record: Any = message
+            record.name = f"{self._collection}/{identifier}"
+            record.create_time.FromNanoseconds(time.time_ns())
+            # The index comes first: a crash between the two leaves an entry that listing skips, not a hidden record.
+            self._store.put(self._index_key(record), io.BytesIO())
+        finally:
+            for write in writes:
+                write.result()
         write_message(self._store, f"records/{record.name}", message)
         return message
 

@@ -1,8 +1,10 @@
 """A single comparison, which is no job: one step and one record."""
 
+import io
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 
 from voicelr.api.v1 import comparison_pb2 as pb
@@ -55,9 +57,10 @@ def compare(run: Run, request: pb.CreateComparisonRequest, calibrations: Sequenc
         software_version=_VERSION,
     )
     files = (f"files/{source.sha256}" for source in (*request.known, request.questioned))
-    run.catalogue.audit.note("compare", f"comparisons/{identifier}", *files)
-    markers = [_pair_folder(source, request.questioned) + identifier for source in request.known]
-    return run.catalogue.comparisons.create(identifier, comparison, markers)
+    note = partial(run.catalogue.audit.note, "compare", f"comparisons/{identifier}", *files)
+    pairs = (_pair_folder(source, request.questioned) + identifier for source in request.known)
+    marks = [partial(run.workspace.store.put, key, io.BytesIO()) for key in pairs]
+    return run.catalogue.comparisons.create(identifier, comparison, [note, *marks])
 
 
 def earlier(run: Run, comparison: pb.Comparison) -> list[pb.Comparison]:
