@@ -18,7 +18,6 @@ from tools.servers import program
 
 VOICELR = [str(Path(sys.executable).with_name("voicelr"))]
 VOICELR_WORKER = [*VOICELR, "worker"]
-ADDRESS = "127.0.0.1:50051"
 
 
 class Cluster:
@@ -116,24 +115,23 @@ def has_bucket(client: Minio) -> bool:
     return False
 
 
-def main() -> None:
-    """Run in the foreground until Ctrl-C, or until a part ends. The store is kept in .cluster/ from run to run."""
+def main(folder: str = ".cluster", address: str = "127.0.0.1:50051") -> None:
+    """Run in the foreground until Ctrl-C, or until a part ends. The store is kept in `folder` from run to run."""
     for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(stop, signal.default_int_handler)
-    if not is_free(int(ADDRESS.rpartition(":")[2])):
-        sys.exit(f"{ADDRESS} is in use. Is a cluster running already?")
-    folder = Path(__file__).parents[1] / ".cluster"
+    if not is_free(int(address.rpartition(":")[2])):
+        sys.exit(f"{address} is in use. Is a cluster running already?")
     print("Starting. The first time, this installs the servers and compiles the kernels.", flush=True)
-    with suppress(KeyboardInterrupt), Cluster(folder, import_prefixes="intake/") as cluster:
+    with suppress(KeyboardInterrupt), Cluster(Path(folder).absolute(), import_prefixes="intake/") as cluster:
         try:
-            cluster.add_voicelr(ADDRESS)
-            (folder / "env").write_text("".join(f"export {n}={v}\n" for n, v in cluster.environment.items()))
+            cluster.add_voicelr(address)
+            Path(folder, "env").write_text("".join(f"export {n}={v}\n" for n, v in cluster.environment.items()))
             for name, port in cluster.metrics_ports.items():
-                print(f"{name:12} metrics at http://127.0.0.1:{port}/metrics, log in .cluster/{name}.log")
-            print(f"Ready. Use it with: export VOICELR_SERVER={ADDRESS}\nCtrl-C stops it.", flush=True)
+                print(f"{name:12} metrics at http://127.0.0.1:{port}/metrics, log in {folder}/{name}.log")
+            print(f"Ready. Use it with: export VOICELR_SERVER={address}\nCtrl-C stops it.", flush=True)
             while not (ended := [name for name, each in cluster.processes.items() if each.popen.poll() is not None]):
                 time.sleep(0.5)
-            sys.exit(f"{ended[0]} has ended. See .cluster/{ended[0]}.log.")
+            sys.exit(f"{ended[0]} has ended. See {folder}/{ended[0]}.log.")
         finally:
             for process in reversed(cluster.processes.values()):
                 process.stop(10)
@@ -144,4 +142,4 @@ def _variables(settings: dict[str, str]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

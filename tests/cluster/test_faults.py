@@ -10,6 +10,7 @@ import pytest
 
 from tests.cluster.steps import Held, Poison
 from tests.cluster.waiting import until
+from voicelr.api.v1.operation_pb2 import CancelOperationRequest, ListOperationsRequest
 from voicelr.client import VoicelrError
 from voicelr.workers.executors.cluster import ATTEMPTS
 
@@ -65,6 +66,16 @@ def test_front_that_is_terminated_hands_its_job_over(remote, cluster, voices, no
         assert status == 0
         assert "The job is left for another front." in front.log.read_text()
         assert batch.result(timeout=60) == undisturbed
+
+
+def test_cancelled_batch_ends_without_waiting_for_its_steps(remote, voices, notes):
+    held, client = Held(notes, 0), remote.client
+    with ThreadPoolExecutor(1) as pool:
+        batch = pool.submit(run_batch, remote, voices, Path(notes), "hold.wav")
+        until(lambda: held.runs() or batch.done())
+        newest = next(client.pages(client.operations.ListOperations, ListOperationsRequest(page_size=1)))
+        client.call(client.operations.CancelOperation, CancelOperationRequest(name=newest.name))
+        assert batch.exception(timeout=60).reason == "CANCELLED"
 
 
 def test_step_that_always_kills_its_process_fails_its_job_with_a_reason(remote, voices, notes):

@@ -1,8 +1,11 @@
 """What a front adds to the embedded server."""
 
+import hashlib
 import io
 import json
+import random
 import subprocess
+import threading
 
 import grpc
 import pytest
@@ -13,7 +16,7 @@ from tests.cluster.steps import Held
 from tests.cluster.waiting import until
 from tools.cluster import VOICELR
 from voicelr.api.v1.calibration_pb2 import GetCalibrationRequest
-from voicelr.api.v1.file_pb2 import ImportFileRequest
+from voicelr.api.v1.file_pb2 import DownloadFileRequest, ImportFileRequest, QueryUploadRequest, UploadFileRequest
 from voicelr.api.v1.recording_pb2 import InspectRecordingRequest, Source
 from voicelr.client import InvalidError, NotFoundError, RefusedError
 from voicelr.services.cluster.parts import broker_of, store_of
@@ -71,6 +74,26 @@ def test_step_of_a_call_whose_deadline_passes_is_dropped(remote, settings, notes
 
     until(lambda: not broker.redis.keys("voicelr:run:*:beats"))
     CeleryExecutor(broker, lapse_s=60).run([held], "interactive", call_once_the_worker_is_busy)
+
+
+def test_broken_upload_resumes_and_a_download_starts_anywhere(remote):
+    files, content = remote.client.files, random.Random(0).randbytes(18 << 20)
+    sha256, broken = hashlib.sha256(content).hexdigest(), threading.Event()
+
+    def pieces(offset, end):
+        yield UploadFileRequest(sha256=sha256, offset=offset)
+        yield from (UploadFileRequest(data=content[at : at + (1 << 20)]) for at in range(offset, end, 1 << 20))
+        if end < len(content):
+            broken.wait(120)
+
+    upload = files.UploadFile.future(pieces(0, 17 << 20), wait_for_ready=True)
+    offset = until(lambda: files.QueryUpload(QueryUploadRequest(sha256=sha256), wait_for_ready=True).received_bytes)
+    upload.cancel()
+    broken.set()
+    assert offset == 16 << 20
+    assert files.UploadFile(pieces(offset, len(content))).size_bytes == len(content)
+    tail = files.DownloadFile(DownloadFileRequest(sha256=sha256, offset=15_000_001))
+    assert b"".join(piece.data for piece in tail) == content[15_000_001:]
 
 
 def test_audio_in_the_bucket_gives_the_result_of_its_upload(remote, settings, voices, pair, tmp_path):

@@ -2,14 +2,19 @@
 
 import csv
 import json
+import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 
 from tests.cluster.conftest import SECONDS
+from tests.cluster.steps import Held
+from tests.cluster.waiting import until
 from tools.cluster import VOICELR
 from voicelr.client import InvalidError, RefusedError
 from voicelr.client.synthetic import write_voice
@@ -77,6 +82,26 @@ def test_refit_equals_a_fit_on_all_the_trials_and_is_used_only_once_activated(re
     assert any("was used to validate this system" in warning for warning in comparison.warnings)
     assert any("refitted" in warning for warning in comparison.warnings)
     assert [each.name for each in client.list_calibrations(remote.name)][:2] == [refit.name, earlier.name]
+
+
+def test_batch_keeps_the_version_that_it_began_with(remote, cluster, labels, row, voices, pair, notes):
+    client, held, folder = remote.client, Held(notes, 0), Path(notes)
+    client.label(labels(row(143, 143)), remote.name)
+    refit = client.refit(remote.calibration.name)
+    os.link(pair[1], folder / "hold.wav")
+    (folder / "calls.csv").write_text(f"path\n{folder / 'hold.wav'}\n")
+    with ThreadPoolExecutor(1) as pool:
+        batch = pool.submit(client.batch, remote.name, voices["known"], folder / "calls.csv")
+        until(lambda: held.runs() or batch.done())
+        client.activate(refit.name, remote.name)
+        try:
+            cluster.processes["redis"].kill()  # so that the job runs again from the top
+            cluster.processes["redis"].start()
+            cluster.wait_until_ready()
+            held.release()
+            assert batch.result().calibrations == [remote.calibration.name]
+        finally:
+            client.roll_back(remote.name)
 
 
 def test_pairs_of_one_session_and_those_of_the_validation_are_left_out_and_counted(remote, labels, row, voice, pair):

@@ -38,6 +38,8 @@ def test_two_workers_give_the_embedded_trials(embedded, servers, settings, voice
         with Client(address) as client:
             assert trials(validated(client, voices, tmp_path / "out")) == trials(embedded)
         for name in ("one", "two"):
-            assert re.search(r'outcomes_total\{outcome="OK"\} [1-9]', fetch(second.metrics_ports[name], "/metrics"))
+            assert re.search(
+                r'outcomes_total\{lane="batch",outcome="OK"\} [1-9]', fetch(second.metrics_ports[name], "/metrics")
+            )
     finally:
         second.__exit__()
