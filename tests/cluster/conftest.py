@@ -47,8 +47,11 @@ def notes(tmp_path):
 
 @pytest.fixture(scope="session")
 def voices(tmp_path_factory):
+    return write_voices(tmp_path_factory.mktemp("voices"))
+
+
+def write_voices(folder):
     """The arguments of a validation. Speakers 100 and up are free for tests."""
-    folder = tmp_path_factory.mktemp("voices")
     (folder / "recipe.toml").write_text(RECIPE)
     return {
         "population": write_manifest(folder / "population.csv", range(12), [1, 2], SECONDS),
