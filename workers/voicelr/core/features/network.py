@@ -32,6 +32,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # A model may name files that hold its weights, which would be looked for in the server's current folder.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         try:
             self._session = onnxruntime.InferenceSession(model, options, [provider], enable_fallback=False)
         except Exception as error:  # its errors share no narrower class
