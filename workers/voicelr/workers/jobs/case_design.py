@@ -103,7 +103,7 @@ def _simulated(
 
 def describe(known: Conditions, questioned: Conditions, speakers: int) -> list[str]:
     return [
-        f"The calibration and its validation rest on a further {speakers} speakers of the population, who trained no model.",
+        f"The calibration and its validation rest on a further {speakers} population speakers, who trained no model.",
         *(
             f"For the {side} side, {what} {conditions.describe()}, and cut to at most "
             f"{conditions.speech_s * min(_LENGTHS):.0f} to {conditions.speech_s * max(_LENGTHS):.0f} s of net speech."
