@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from tests.stored import damage
 from voicelr.api.v1.operation_pb2 import ListOperationsRequest
 from voicelr.client import Client, VoicelrError
 from voicelr.core.errors import DamagedError
@@ -16,25 +17,6 @@ from voicelr.core.errors import DamagedError
 
 def jobs(client):
     return list(client.pages(client.operations.ListOperations, ListOperationsRequest()))
-
-
-def damage(path):
-    content = bytearray(path.read_bytes())
-    content[len(content) // 2] ^= 0x55
-    path.write_bytes(content)
-
-
-@pytest.fixture(scope="module")
-def validated(corpus, recipe, voice, tmp_path_factory):
-    home = tmp_path_factory.mktemp("validated")
-    with Client(home=home) as client:
-        validation = client.validate(**corpus, system=recipe, name="lab")
-        return home, validation, client.compare(voice(50), voice(50, 2), "lab")
-
-
-@pytest.fixture
-def store(validated, tmp_path):
-    return shutil.copytree(validated[0], tmp_path / "store")
 
 
 def test_second_identical_run_recomputes_and_rewrites_nothing(store, validated, corpus, recipe):

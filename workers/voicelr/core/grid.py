@@ -2,15 +2,14 @@
 
 import json
 import math
-import tomllib
 from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
 from voicelr.core.errors import InvalidError
+from voicelr.core.toml import read_toml
 
 MAX_POINTS = 500
-MAX_SWEEP_BYTES = 65536
 _DEEPEST = 8
 
 Table = dict[str, Any]
@@ -33,12 +32,7 @@ class Grid(NamedTuple):
 
 
 def read_sweep(text: str) -> Table:
-    if len(text) > MAX_SWEEP_BYTES:
-        raise InvalidError(f"The sweep file is longer than the limit of {MAX_SWEEP_BYTES:,} characters.")
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InvalidError(f"The sweep file is not valid TOML: {error}.") from None
+    return read_toml(text, "The sweep file")
 
 
 def parse_grid(text: str) -> Grid:

@@ -24,13 +24,13 @@ from voicelr.core.models.vq import Vq
 from voicelr.core.normalisation import Normalisation
 from voicelr.core.presets import preset_texts
 from voicelr.core.settings import Settings
+from voicelr.core.toml import read_toml
 
 AnyFrontEnd = Cepstra | Embedding | F0 | F0Distribution | TokenCepstra | TokenLpc | Measurements
 AnyMethod = EmbeddingBackEnd | GmmUbm | Ivector | Mvkd | Supervector | Vq
 
 DEFAULT_PRESET = "auto"
 MAX_PARTS = 6
-MAX_RECIPE_BYTES = 65536
 
 Seconds = Annotated[float, Meta(ge=1, le=3600)]
 
@@ -74,16 +74,7 @@ Table = dict[str, Any]
 
 def parse_recipe(text: str, model: str = "") -> Recipe:
     """A recipe from TOML. An empty text is the default preset. `model` is the hash of a neural model."""
-    return recipe_of(read_table(text) or {"preset": DEFAULT_PRESET}, model)
-
-
-def read_table(text: str) -> Table:
-    if len(text) > MAX_RECIPE_BYTES:
-        raise InvalidError(f"The recipe is longer than the limit of {MAX_RECIPE_BYTES:,} characters.")
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidError(f"The recipe is not valid TOML: {error}.") from None
+    return recipe_of(read_toml(text, "The recipe") or {"preset": DEFAULT_PRESET}, model)
 
 
 def recipe_of(table: Table, model: str = "") -> Recipe:
@@ -94,7 +85,12 @@ def recipe_of(table: Table, model: str = "") -> Recipe:
     elif single:
         raise InvalidError(f"A fusion sets {', '.join(single)} for each part, as in [parts.NAME.{next(iter(single))}].")
     if isinstance(table["parts"], dict):
-        table["parts"] = dict(sorted(item for name, part in table["parts"].items() for item in _parts(name, part)))
+        named = [item for name, part in table["parts"].items() for item in _parts(name, part)]
+        table["parts"] = dict(sorted(named, key=lambda item: item[0]))
+        if len(table["parts"]) < len(named):
+            raise InvalidError(
+                "Two parts have one name. The parts of a fusion within [parts.NAME] are named NAME-PART."
+            )
     check_names(table, inspect.type_info(Recipe), "", extra=("preset", *Part.__struct_fields__))
     try:
         return _with_model(msgspec.convert(table, Recipe), model)

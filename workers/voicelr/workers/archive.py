@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -12,6 +11,7 @@ from google.protobuf import json_format
 from voicelr.api.v1.comparison_pb2 import Comparison
 from voicelr.core.errors import DamagedError, InvalidError, RefusedError
 from voicelr.core.hashing import sha256_of
+from voicelr.workers.packing import ZIP_FAULTS
 from voicelr.workers.stores.folder import FolderStore
 
 FORMAT = 1
@@ -37,7 +37,7 @@ def read_records(file: BinaryIO) -> tuple[Index, Comparison]:
         if index.format != FORMAT:
             raise RefusedError(f"The archive has format {index.format}, from a later release. Upgrade voicelr.")
         comparison = json_format.Parse(texts[1], Comparison(), ignore_unknown_fields=True)
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, json_format.ParseError) as error:
+    except (*ZIP_FAULTS, json_format.ParseError) as error:
         raise InvalidError(f"This is not a whole archive from `voicelr export`: {error}") from None
     if not index.calibration.startswith(comparison.calibration.replace("calibrations/", "pinned/")):
         raise DamagedError("The archive's calibration is not the one that its comparison names.", "ARCHIVE_ALTERED")
@@ -57,7 +57,7 @@ def unpack_archive(file: BinaryIO, folder: Path) -> FolderStore:
                     if named and sha256_of(member) in named.groups():
                         store.put(key, member)
                         continue
-            except (zipfile.BadZipFile, zlib.error, KeyError):
+            except ZIP_FAULTS:
                 pass
             raise DamagedError(f"The archive's {path} is missing or has been altered.", "ARCHIVE_ALTERED")
     return store

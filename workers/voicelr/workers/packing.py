@@ -1,6 +1,7 @@
 """Typed values with arrays in them, as .npz objects. Zip's checksums reveal damage on reading."""
 
 import io
+import lzma
 import math
 import zipfile
 import zlib
@@ -13,6 +14,8 @@ import numpy as np
 from voicelr.core.errors import DamagedError, RefusedError
 
 FORMAT = 1
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, OSError, RuntimeError, ValueError)
+"""What reading a damaged zip file, or the JSON in it, can raise."""
 
 
 class _Envelope(msgspec.Struct):
@@ -26,7 +29,7 @@ class Unpacked(NamedTuple):
 
 
 def pack(value: object) -> bytes:
-    """The value as JSON, in which each array is a slice of one flat array for its dtype. Equal values pack equally."""
+    """The value as JSON, in which each array is a slice of one flat array for its dtype."""
     pools: defaultdict[str, list[np.ndarray]] = defaultdict(list)
     sizes: Counter[str] = Counter()
 
@@ -62,7 +65,7 @@ def unpack(file: BinaryIO, kind: Any) -> Unpacked:
         if envelope.format != FORMAT:
             raise RefusedError(f"The store holds format {envelope.format}, from a later release. Upgrade voicelr.")
         return Unpacked(msgspec.json.decode(envelope.value, type=kind, dec_hook=find), len(content))
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
+    except ZIP_FAULTS as error:
         raise DamagedError("A stored object is damaged.") from error
 
 

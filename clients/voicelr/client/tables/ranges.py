@@ -4,7 +4,7 @@ import re
 
 from voicelr.core.errors import InvalidError
 
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?(?:[eE]\+?\d\d?)?|\.\d+)\s*s?")
+_TIME = re.compile(r"(?:(?:(\d{1,9}):)?(\d{1,9}):)?(\d{1,9}(?:[.,]\d*)?(?:[eE]\+?\d\d?)?|\.\d+)\s*s?")
 _DASH = re.compile("[-\u2013\u2014]")
 
 

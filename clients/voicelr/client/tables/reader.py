@@ -68,10 +68,11 @@ def read_table(path: Path, keys: Collection[str], max_rows: int, keys_optional: 
 def _content(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            size = path.stat().st_size  # 0 for a pipe
+            content = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
     except OSError as error:
         raise InvalidError(f"{path} cannot be read: {error.strerror}.") from error
-    if len(content) > MAX_BYTES:
+    if max(size, len(content)) > MAX_BYTES:
         raise InvalidError(f"{path.name} is larger than the limit of 1 GiB for a table. Split it.")
     return content
 

@@ -43,6 +43,7 @@ class Recordings(Servicer, RecordingServiceServicer):
     def CollectGarbage(self, request: pb.CollectGarbageRequest, context: grpc.ServicerContext) -> pb.Freed:
         if (seconds := request.older_than.ToNanoseconds() / 1e9) < 0:
             raise InvalidError("older_than cannot be negative.")
+        freed = collect(self._workspace, seconds, request.validate_only)
         if not request.validate_only:
-            self._catalogue.audit.note("gc")
-        return collect(self._workspace, seconds, request.validate_only)
+            self._catalogue.audit.note("gc")  # afterwards, since a full disk has no room for it before
+        return freed

@@ -1,8 +1,9 @@
 """From a file to blocks of samples, through FFmpeg."""
 
 import io
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 import av
@@ -23,6 +24,7 @@ _CONTAINERS = (
 # Where the header's duration is counted, and not guessed from the bit rate.
 _EXACT_DURATION = {"aiff", "caf", "flac", "mov", "nistsphere"}
 _AMR_FRAME_S = 0.02
+_OVERRUN_S = 120
 _BLOCK_SAMPLES = 1 << 17
 
 Block = NDArray[np.float32]
@@ -32,7 +34,7 @@ Block = NDArray[np.float32]
 class Decoder:
     """The first audio track of an open file. `warnings` is complete once `blocks` is exhausted."""
 
-    def __init__(self, container: InputContainer, cut_short: bool) -> None:
+    def __init__(self, file: BinaryIO, container: InputContainer, cut_short: bool) -> None:
         if not container.streams.audio or container.streams.audio[0].codec_context is None:
             raise UnusableError("has no audio track that can be decoded.", "NOT_AUDIO")
         self._container, self._stream, self._cut_short = container, container.streams.audio[0], cut_short
@@ -40,7 +42,7 @@ class Decoder:
         self.codec: str = self._stream.codec_context.codec.canonical_name
         self.warnings: list[str] = []
         self._promised_s = (container.duration or 0) / av.time_base
-        self._lost = 0
+        self._file, self._lost = file, 0
         self._to_floats = av.AudioResampler("flt")
         if not MIN_RATE <= self.rate <= MAX_RATE:
             raise UnusableError(
@@ -54,9 +56,12 @@ class Decoder:
 
     def blocks(self) -> Iterator[Block]:
         """All the samples, at the header's rate, with full scale at 1."""
-        total = 0
+        total, doubted_s = 0, self._promised_s + _OVERRUN_S
         for block in self._decode():
             total += block.shape[1]
+            if total / self.rate > doubted_s:
+                doubted_s = math.inf
+                _check_packets(self._file)
             _check_duration(total / self.rate)
             yield block
         if not total:
@@ -122,13 +127,27 @@ def decoder(file: BinaryIO) -> Iterator[Decoder]:
     file.seek(0)
     # FFmpeg hides a WAV header's promise. A length of about 2 or 4 GiB is a placeholder left by a streaming writer.
     cut_short = head.startswith(b"RIFF") and size < int.from_bytes(head[4:], "little") < 0x7FFF0000
+    with _open(file) as container:
+        yield Decoder(file, container, cut_short)
+
+
+def _open(file: BinaryIO) -> InputContainer:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
     try:
-        container = av.open(file, "r", container_options=options, metadata_errors="ignore")
+        return av.open(file, "r", container_options=options, metadata_errors="ignore")
     except av.FFmpegError:
         raise UnusableError("is not audio in any format that can be read.", "NOT_AUDIO") from None
-    with container:
-        yield Decoder(container, cut_short)
+
+
+def _check_packets(file: BinaryIO) -> None:
+    """Where the header hides the length, adding up the packets shows it far sooner than decoding them would."""
+    position, seconds = file.tell(), 0.0
+    file.seek(0)
+    with _open(file) as container, suppress(av.FFmpegError):
+        for packet in container.demux(audio=0):
+            seconds += float((packet.duration or 0) * packet.time_base)
+            _check_duration(seconds)
+    file.seek(position)
 
 
 def _check_duration(seconds: float) -> None:
