@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from voicelr.api.v1 import batch_pb2 as pb
 from voicelr.api.v1.corpus_pb2 import Corpus, UpdateCorpusRequest
 from voicelr.client.connection import Connection
-from voicelr.client.inputs import Inputs, Location, Manifests
+from voicelr.client.inputs import Inputs, Location, Manifests, listed
 from voicelr.client.tables.manifest import read_trials
 from voicelr.client.transfer import check_writable, replacing
 from voicelr.core.errors import InvalidError, NotFoundError
@@ -33,18 +33,20 @@ def batch(
     `out` is a .csv or .parquet file for the rows. A recording that cannot be used fails only its own rows.
     """
     if out is not None:
-        if Path(out).suffix.lower() not in (".csv", ".parquet"):
-            raise InvalidError(f"{out} must end in .csv or .parquet.")
-        check_writable(Path(out))
-    inputs, listed = Inputs(self), read_trials(Path(trials)) if trials else []
-    if trials and not listed:
+        check_writable(Path(out), ".csv", ".parquet")
+        if Path(out).resolve() in {
+            Path(each).resolve() for given in (known, questioned, trials or ()) for each in listed(given)
+        }:
+            raise InvalidError(f"{out} is one of the inputs. Name another file for the results.")
+    inputs, pairs = Inputs(self), read_trials(Path(trials)) if trials else []
+    if trials and not pairs:
         raise InvalidError(f"{trials} lists no trials.")
     request = pb.CreateBatchRequest(
         system=system,
         known=inputs.manifest(known, speakers_required=False),
         questioned=inputs.manifest(questioned, speakers_required=False),
-        trial_known=[trial.known for trial in listed],
-        trial_questioned=[trial.questioned for trial in listed],
+        trial_known=[trial.known for trial in pairs],
+        trial_questioned=[trial.questioned for trial in pairs],
         top=top,
         conditions=conditions,
     )

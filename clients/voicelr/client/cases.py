@@ -55,7 +55,7 @@ def case(
         alias=name,
     )
     if report is not None:
-        check_writable(Path(report))
+        check_writable(Path(report), ".html", ".htm")
     worked = self.result(inputs.start(self.cases.CreateCase, request), pb.Case)
     if report is not None:
         contents = RenderReportRequest(

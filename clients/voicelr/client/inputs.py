@@ -82,9 +82,11 @@ class Inputs(Uploads):
 
     def manifest(self, manifests: Manifests, speakers_required: bool = True) -> corpus_pb2.Manifest:
         message = corpus_pb2.Manifest()
-        for each in [manifests] if isinstance(manifests, str | os.PathLike) else manifests:
-            if not Path(each).exists() and self._is_corpus(str(each)):
-                message.corpora.append(str(each))
+        for each in listed(manifests):
+            if isinstance(each, str) and self._is_corpus(each):
+                if Path(each).exists():
+                    raise InvalidError(f"{each} is both a stored corpus and a path. Write corpora/{each} or ./{each}.")
+                message.corpora.append(each)
                 continue
             manifest = read_manifest(Path(each), speakers_required)
             self.problems += manifest.problems
@@ -146,6 +148,10 @@ class Inputs(Uploads):
         except NotFoundError:
             return False
         return True
+
+
+def listed(manifests: Manifests) -> Sequence[Location]:
+    return [manifests] if isinstance(manifests, str | os.PathLike) else manifests
 
 
 def recipe_text(system: Location | None) -> str:

@@ -34,7 +34,7 @@ def report(
 ) -> None:
     """Write the case report of one or more stored comparisons, given by their ids, as one HTML file."""
     names = [comparisons] if isinstance(comparisons, str) else comparisons
-    check_writable(Path(out))
+    check_writable(Path(out), ".html", ".htm")
     download(
         self,
         self.call(self.reports.RenderReport, pb.RenderReportRequest(comparisons=names, details=details)).sha256,
@@ -44,7 +44,7 @@ def report(
 
 def export(self: Connection, comparison: str, out: Location, *, with_population: bool = False) -> None:
     """Write a zip archive from which anyone can recompute a comparison. Population audio is left out unless asked."""
-    check_writable(Path(out))
+    check_writable(Path(out), ".zip")
     request = pb.ExportComparisonRequest(name=comparison, with_population=with_population)
     download(self, self.call(self.reports.ExportComparison, request).sha256, out)
 

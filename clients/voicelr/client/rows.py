@@ -11,7 +11,7 @@ from pyarrow import csv, parquet
 from voicelr.api.v1.batch_pb2 import BatchRows
 from voicelr.core.report.cells import inert
 
-_TEXTS = ("known", "questioned", "reason", "warnings")
+_TEXTS = ("known", "questioned", "reason", "warnings", "conditions")
 
 
 def table_of(blocks: Iterable[BatchRows]) -> pa.Table:

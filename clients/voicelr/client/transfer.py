@@ -99,8 +99,13 @@ def replacing(path: Path) -> Iterator[Path]:
         unfinished.unlink(missing_ok=True)
 
 
-def check_writable(path: Path) -> None:
-    """Make a result's folder, so that a bad path is found before any long work."""
+def check_writable(path: Path, *suffixes: str) -> None:
+    """Make a result's folder, so that a bad path is found before any long work.
+
+    Insisting on a suffix keeps a slip on the command line from writing over a recording.
+    """
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InvalidError(f"{path} must end in {' or '.join(suffixes)}.")
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise InvalidError(f"{path} cannot be written: it is a folder, or its folder is read-only.")

@@ -1,7 +1,7 @@
 """A calibration as it is pinned in the store, and the rules by which one is chosen for two recordings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -15,9 +15,11 @@ from voicelr.core.evaluation.measures import Measures
 from voicelr.core.models.method import Side
 from voicelr.workers.scorer import Scorer
 from voicelr.workers.sources import Clip, Source, clips
+from voicelr.workers.steps.scoring import Enrol
 from voicelr.workers.steps.survey import Finding
 
 SIDES: tuple[Side, Side] = ("known", "questioned")
+ONE_RECORDING = "Both sides come from one recording, and the calibration is for different sessions."
 SIMULATED = (
     "The calibration and its validation used simulated conditions. Real channels, rooms and speaking styles vary in "
     "more ways, so the true performance may be worse."
@@ -53,6 +55,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     known: Coverage
     questioned: Coverage
     calibrator: Calibrator
+    fewest_vectors: dict[Side, tuple[int, ...]]
     evidence: str
     trained_on: Seen
     tested_on: Seen
@@ -80,14 +83,27 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
 
     def distance(self, side: Side, finding: Finding) -> float:
         """How unlike this side's validation recordings a recording is. Infinite if it must be refused."""
-        if not finding.extent or not self.trained_on.marks.isdisjoint(finding.marks):
+        extent = finding.within(self.coverage(side).most)
+        if not extent or not self.trained_on.marks.isdisjoint(finding.marks):
             return math.inf
-        return self.coverage(side).distance(finding.extent)
+        return self.coverage(side).distance(extent)
+
+    def gap(self, side: Side, finding: Finding) -> str:
+        """Why a usable recording is not covered, as a predicate; empty if it is."""
+        coverage = self.coverage(side)
+        extent = finding.within(coverage.most)
+        gap = coverage.gap(extent) if extent else ""
+        start = f"would be cut to its first {coverage.most:.0f} s of speech, and that part "
+        return start + gap if gap and extent != finding.extent else gap
 
     def clips(self, side: Side, sources: Sequence[Source], finding: Finding) -> tuple[Clip, ...]:
         """What is used of a recording: nothing if it is refused, and no more than was validated."""
         covered = self.distance(side, finding) < math.inf
         return clips(sources, finding.amounts, self.coverage(side).most) if covered else ()
+
+    def enrol(self, side: Side, members: Iterable[tuple[Sequence[Source], Finding]]) -> Enrol:
+        used = tuple(self.clips(side, sources, finding) for sources, finding in members)
+        return Enrol(self.scorer, side, used, self.fewest_vectors[side])
 
     def cautions(self, side: Side, finding: Finding) -> list[str]:
         """What a reader must know about a covered recording, as predicates."""
@@ -101,17 +117,22 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         return cautions
 
 
+def cuts_of(calibrations: Sequence[Calibrated], side: Side) -> tuple[float, ...]:
+    return tuple(sorted({float(each.coverage(side).most) for each in calibrations}))
+
+
 def choose(
     calibrations: Sequence[Calibrated], known: Sequence[Finding], questioned: Sequence[Finding], preferred: str
 ) -> Ints:
-    """For each pair, the index of the calibration that covers it, or -1. Of several, the preferred or the nearest."""
+    """For each pair, the index of the calibration that covers it, or -1. Of several: the preferred, else the
+    nearest, else the last, which is the newest."""
 
     def distances(side: Side, findings: Sequence[Finding]) -> Floats:
         return np.array([[each.distance(side, finding) for finding in findings] for each in calibrations])
 
     costs = distances("known", known)[:, :, None] + distances("questioned", questioned)[:, None, :]
     costs -= 1e9 * np.array([each.conditions == preferred for each in calibrations])[:, None, None]
-    return np.where(costs.min(axis=0) < math.inf, costs.argmin(axis=0), -1)
+    return np.where(costs.min(axis=0) < math.inf, len(costs) - 1 - costs[::-1].argmin(axis=0), -1)
 
 
 def refusal(calibrations: Sequence[Calibrated], sides: Sequence[tuple[Side, str, Finding]]) -> RefusedError:
@@ -127,7 +148,7 @@ def refusal(calibrations: Sequence[Calibrated], sides: Sequence[tuple[Side, str,
         f"For {each.conditions}: {name} {gap}."
         for each in calibrations
         for side, name, finding in sides
-        if finding.extent and (gap := each.coverage(side).gap(finding.extent))
+        if (gap := each.gap(side, finding))
     ]
     return RefusedError(
         f"No calibration covers these conditions. {' '.join(gaps)} "

@@ -24,10 +24,6 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     degradations: tuple[Degradation, ...] = ()
     upsampled: bool = False
 
-    @property
-    def is_selection(self) -> bool:
-        return bool(self.channel or self.ranges or self.tier or self.labels)
-
 
 class Clip(msgspec.Struct, frozen=True, omit_defaults=True):
     """The start of a source, up to `limit` seconds of net speech or that many tokens."""

@@ -17,7 +17,9 @@ def batch(
     trials: Annotated[
         Path | None, Option(metavar="CSV", help="Only these pairs: columns known and questioned.")
     ] = None,
-    top: Annotated[int | None, Option(min=1, metavar="K", help="Search: the K best for each questioned one.")] = None,
+    top: Annotated[
+        int | None, Option(min=1, max=500, metavar="K", help="Search: the K best for each questioned one.")
+    ] = None,
     conditions: o.Conditions = "",
     json: o.Json = False,
     server: o.Server = "",
@@ -33,4 +35,4 @@ def batch(
     say(f"{result.known_recordings:,} known and {result.questioned_recordings:,} questioned recordings. Rows: {out}")
     if top:
         say("Each row says how many were searched, and how many hits as strong chance alone would give.")
-    return warn(summarised(result.skipped, "not searched"))
+    return warn([*result.warnings, *summarised(result.skipped, "not searched")])

@@ -49,6 +49,7 @@ class Sides:
         int,
         Option(
             min=0,
+            max=99,
             metavar="N",
             help="The channel of any file whose channels differ.",
             show_default=False,

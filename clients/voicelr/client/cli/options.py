@@ -30,7 +30,7 @@ Limit = Annotated[int, Option(min=1, help="The most to list, newest first.")]
 
 _PANEL = "Selecting part of a recording"
 Channel = Annotated[
-    int, Option(min=0, metavar="N", help="The channel, from 1.", show_default=False, rich_help_panel=_PANEL)
+    int, Option(min=0, max=99, metavar="N", help="The channel, from 1.", show_default=False, rich_help_panel=_PANEL)
 ]
 Ranges = Annotated[str, Option(metavar="0-12.5,1:30-2:00", help="Only these times.", rich_help_panel=_PANEL)]
 Tier = Annotated[str, Option(metavar="NAME", help="Only the labelled intervals of this tier.", rich_help_panel=_PANEL)]

@@ -17,7 +17,7 @@ def turns(
     out: Annotated[
         Path | None, Option(metavar="FILE.TextGrid", help="Where it goes.", show_default="beside FILE")
     ] = None,
-    talkers: Annotated[int, Option(help="How many people speak.")] = 2,
+    talkers: Annotated[int, Option(min=2, max=8, help="How many people speak.")] = 2,
     channel: o.Channel = 0,
     json: o.Json = False,
     server: o.Server = "",

@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voicelr.client.bucket import in_bucket
@@ -88,7 +89,15 @@ def _recordings(table: Table, folder: Path, speakers_required: bool) -> Manifest
             if not problems:
                 manifest.rows.append(row)
         manifest.problems.extend(f"{table.where(number)}: {problem}" for problem in problems)
-    return manifest
+    uses = Counter(row.name for row in manifest.rows)
+    return Manifest([_told_apart(row) if uses[row.name] > 1 else row for row in manifest.rows], manifest.problems)
+
+
+def _told_apart(row: Row) -> Row:
+    """A file that stands in several rows is named with each row's selection."""
+    times = (f"{start:g}-{end:g}" for start, end in row.ranges)
+    chosen = filter(None, [f"channel {row.channel}" * bool(row.channel), row.tier, *row.tier_labels, *times])
+    return replace(row, name=f"{row.name} [{' '.join(chosen) or 'whole'}]")
 
 
 def _recording(cells: dict[str, str], where: str, folder: Path, problems: list[str]) -> Row | None:

@@ -36,6 +36,7 @@ class Batch(_message.Message):
     BLOCKS_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """batches/{id}, where the id is a hash of its content."""
     system: _builtins.str
@@ -60,6 +61,10 @@ class Batch(_message.Message):
     def skipped(self) -> _containers.RepeatedCompositeFieldContainer[_validation_pb2.Skipped]:
         """In a search, the first 1,000 known recordings that could not be searched."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What a reader must know about all its rows."""
+
     def __init__(
         self,
         *,
@@ -72,10 +77,11 @@ class Batch(_message.Message):
         blocks: _builtins.int = ...,
         skipped: _abc.Iterable[_validation_pb2.Skipped] | None = ...,
         content: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "calibrations", b"calibrations", "content", b"content", "create_time", b"create_time", "known_recordings", b"known_recordings", "name", b"name", "questioned_recordings", b"questioned_recordings", "skipped", b"skipped", "system", b"system"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "calibrations", b"calibrations", "content", b"content", "create_time", b"create_time", "known_recordings", b"known_recordings", "name", b"name", "questioned_recordings", b"questioned_recordings", "skipped", b"skipped", "system", b"system", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -193,6 +199,7 @@ class BatchRows(_message.Message):
     RANK_FIELD_NUMBER: _builtins.int
     SEARCHED_FIELD_NUMBER: _builtins.int
     CHANCE_HITS_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The texts that this block uses."""
@@ -241,6 +248,10 @@ class BatchRows(_message.Message):
     def chance_hits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """For a search: how many of those would score this high by chance alone, judged from the validation."""
 
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The pair of conditions whose calibration was used; the empty text if none covers the row."""
+
     def __init__(
         self,
         *,
@@ -256,10 +267,11 @@ class BatchRows(_message.Message):
         rank: _abc.Iterable[_builtins.int] | None = ...,
         searched: _abc.Iterable[_builtins.int] | None = ...,
         chance_hits: _abc.Iterable[_builtins.float] | None = ...,
+        conditions: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance_hits", b"chance_hits", "known", b"known", "log10_lr", b"log10_lr", "log10_lr_unbounded", b"log10_lr_unbounded", "questioned", b"questioned", "rank", b"rank", "reason", b"reason", "score", b"score", "searched", b"searched", "texts", b"texts", "trial", b"trial", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance_hits", b"chance_hits", "conditions", b"conditions", "known", b"known", "log10_lr", b"log10_lr", "log10_lr_unbounded", b"log10_lr_unbounded", "questioned", b"questioned", "rank", b"rank", "reason", b"reason", "score", b"score", "searched", b"searched", "texts", b"texts", "trial", b"trial", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -50,12 +50,13 @@ class Degradation(Settings, frozen=True, kw_only=True):
 def degrade(samples: Samples, rate: int, active: Mask, degradation: Degradation, load: Load) -> tuple[Samples, int]:
     """The degraded signal and its rate.
 
-    The random draws depend on the seed and on the samples, so no two recordings share a room or a stretch of noise.
+    The random draws depend on the seed and on where the speech is, so no two recordings share a room or a stretch of
+    noise. They do not depend on the samples, whose last bits differ between processors.
     """
     hop = rate // FRAME_RATE
     frames = _piece(active, degradation)
     signal, active = samples[frames.start * hop : frames.stop * hop], active[frames]
-    random = np.random.default_rng([degradation.seed, zlib.crc32(signal.tobytes())])
+    random = np.random.default_rng([degradation.seed, len(signal), zlib.crc32(active.tobytes())])
     if rate > degradation.band.rate:
         signal, rate = soxr.resample(signal, rate, degradation.band.rate), degradation.band.rate
     if degradation.reverberation_s:

@@ -33,6 +33,9 @@ class FrontEnd(Settings, frozen=True, tag_field="kind"):
     version: ClassVar[int] = 1
     """Raise it whenever the output changes, so that cached features are not reused."""
 
+    of_tokens: ClassVar[bool] = False
+    """Whether its vectors come from marked tokens or rows, whose number net speech does not tell."""
+
     def extract(self, material: Material) -> Frames:
         """At least one finite vector, or UnusableError."""
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta, structs
@@ -21,6 +21,8 @@ _MEASUREMENT = re.compile(r"(f[0-5]|(mfcc|lpcc)_?\d+)([_.](\d+%?|mean|median|mid
 
 class Measurements(FrontEnd, frozen=True, tag="table"):
     """Chosen columns of the rows of chosen segments."""
+
+    of_tokens: ClassVar[bool] = True
 
     columns: Annotated[tuple[str, ...], Meta(max_length=200)] = ()
     """If empty, `settled` chooses them. An id, a time or a count taken for a measurement would be false evidence."""

@@ -1,7 +1,7 @@
 """Cepstra of the speech sounds that an annotation marks."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -22,6 +22,8 @@ Order = Annotated[int, Meta(ge=1, le=40)]
 
 class TokenCepstra(Cepstra, frozen=True, kw_only=True, tag="token-cepstra"):
     """The frames of `cepstra` that lie in tokens. Deltas and normalisation are those of the whole recording."""
+
+    of_tokens: ClassVar[bool] = True
 
     labels: Labels
     tier: str = ""
@@ -47,6 +49,8 @@ class TokenCepstra(Cepstra, frozen=True, kw_only=True, tag="token-cepstra"):
 
 class TokenLpc(FrontEnd, frozen=True, kw_only=True, tag="token-lpc"):
     """One vector of LPC cepstra for each token, less the mean vector of the recording's speech (Rose 2011)."""
+
+    of_tokens: ClassVar[bool] = True
 
     labels: Labels
     tier: str = ""

@@ -12,7 +12,7 @@ from voicelr.core.arrays import Ints
 from voicelr.core.errors import InvalidError
 from voicelr.core.limits import MAX_LISTED_TRIALS, check_count
 from voicelr.core.models.method import Side
-from voicelr.workers.calibrated import Calibrated, refusal
+from voicelr.workers.calibrated import SIDES, Calibrated, cuts_of, refusal
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.jobs.design import refuse
 from voicelr.workers.jobs.run import Run
@@ -59,7 +59,7 @@ def batch(run: Run, request: pb.CreateBatchRequest) -> pb.Batch:
     for calibration in calibrations:
         calibration.scorer.check_versions()
     members = catalogue.corpora.members(request.known), catalogue.corpora.members(request.questioned)
-    findings = survey(run, *members)
+    findings = survey(run, *members, cuts=[cuts_of(calibrations, side) for side in SIDES])
     known = _Side(run, calibrations, "known", members[0], findings[0])
     questioned = _Side(run, calibrations, "questioned", members[1], findings[1])
     blocks: list[Block] = []
@@ -92,6 +92,7 @@ def batch(run: Run, request: pb.CreateBatchRequest) -> pb.Batch:
         questioned_recordings=len(members[1]),
         blocks=len(results),
         skipped=known.refused()[:_MOST_SKIPPED] if request.top else [],
+        warnings=dict.fromkeys(warning for each in calibrations for warning in each.warnings),
         content=content,
     )
     return catalogue.batches.create(fingerprint(content), record)
@@ -112,10 +113,8 @@ class _Side:
 
     def roster(self, indices: Sequence[int]) -> str:
         members, findings = [self._members[i] for i in indices], [self._findings[i] for i in indices]
-        packs = []
-        for calibration in self._calibrations:
-            used = (calibration.clips(self._side, m.sources, f) for m, f in zip(members, findings, strict=True))
-            packs.append(Enrol(calibration.scorer, self._side, tuple(used)))
+        pairs = [(member.sources, finding) for member, finding in zip(members, findings, strict=True)]
+        packs = [calibration.enrol(self._side, pairs) for calibration in self._calibrations]
         self.packs += packs
         return self._run.workspace.hold(Roster([each.name for each in members], findings, [each.key for each in packs]))
 

@@ -18,11 +18,10 @@ from voicelr.workers.jobs.population import Population
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import survey
 from voicelr.workers.jobs.testing import put_to_test
-from voicelr.workers.jobs.training import variant_of
 from voicelr.workers.jobs.validation import publish
 from voicelr.workers.sources import Clip, Member, clips
 from voicelr.workers.steps.survey import Finding, together
-from voicelr.workers.steps.talkers import refuse_second_talker
+from voicelr.workers.steps.talkers import check_talkers
 
 _NOT_INDEPENDENT = "These likelihood ratios share a known speaker and a system, so they must not be multiplied."
 
@@ -54,12 +53,14 @@ class _Case:
         if not self._sound:
             raise self._errors[0]
 
-        population = Population(brief.population, *survey(run, brief.population))
+        population = Population.of(brief.population, *survey(run, brief.population))
         for member, finding in zip([*brief.known, *brief.questioned], [*known, *questioned], strict=True):
             _check_absent(member, finding, population)
         self._training, self._calibrating = case_design.divide(population, population.usual_band())
         self._matcher = Matcher(run, self._training)
         self._known_sources, self._known_finding = [each.sources[0] for each in brief.known], together(known)
+        if problem := self._known_finding.problem:
+            raise RefusedError(f"The known recordings {problem}", self._known_finding.reason)
         known_clips = clips(self._known_sources, self._known_finding.amounts, brief.recipe.speech.known_s)
         self._known = self._matcher.measure([known_clips], brief.recipe.conditions.known)
         self._check_band(brief.known[0], self._known_finding, self._known)
@@ -109,8 +110,8 @@ class _Case:
         known = tested.calibrated.clips("known", self._known_sources, self._known_finding)
         if known and not self._case.comparisons:
             trained = [
-                (member.speaker, clip.degraded(chain(simulation.questioned, variant_of(clip), simulation.babble)))
-                for member, clip, _ in self._training.trainees(recipe)[0]
+                (member.speaker, clip.degraded(chain(simulation.questioned, variant, simulation.babble)))
+                for member, clip, variant, _ in self._training.trainees(recipe)[0]
             ]
             held_out = [(piece.speaker, Clip(piece.sources[0])) for piece in pieces]
             del self._case.close_speakers[:]
@@ -120,8 +121,7 @@ class _Case:
     def _check(self, member: Member, finding: Finding) -> None:
         if not finding.extent:
             raise RefusedError(f"{member.name} {finding.problem}", finding.reason)
-        if not self._request.one_speaker:
-            refuse_second_talker(self._run.get, member.name, member.sources[0])
+        check_talkers(self._run.get, member.name, member.sources[0], self._request.one_speaker)
 
     def _check_band(self, member: Member, finding: Finding, conditions: Conditions) -> None:
         if finding.extent and finding.extent.band is not conditions.band:

@@ -52,7 +52,7 @@ def divide(population: Population, band: Band) -> tuple[Population, dict[str, li
     calibrating: dict[str, list[Recorded]] = {
         name: [] for name in sorted(calibrating_speakers([each.member for each in usable]))
     }
-    for each in sorted(usable, key=lambda each: (-each.speech_s, fingerprint(each.member.sources))):
+    for each in sorted(usable, key=lambda each: -each.speech_s):
         calibrating.get(each.member.speaker, []).append(each)
     training = [(member, found) for member, found in pairs if member.speaker not in calibrating]
     return Population([member for member, _ in training], [found for _, found in training]), calibrating

@@ -133,6 +133,21 @@ def problems(
             yield f"{member.origin}: {member.name} is also listed under speaker {other.speaker} ({other.origin})."
 
 
+def lookalikes(population: Sequence[Member], tested: Sequence[Member]) -> list[str]:
+    """Warnings about speakers whose names a spreadsheet may have changed, and who would then be on both sides."""
+
+    def plain(member: Member) -> str:
+        return member.speaker.casefold().lstrip("0")
+
+    trained = {plain(member): member.speaker for member in population}
+    pairs = {(trained[plain(member)], member.speaker) for member in tested if plain(member) in trained}
+    return [
+        f"Speaker {first} of the population and test speaker {second} were taken to be different people."
+        for first, second in sorted(pairs)
+        if first != second
+    ]
+
+
 def shared_audio(design: Design, population: Sequence[Finding], tried: Sequence[Finding]) -> Iterator[str]:
     """Recordings that another set holds too, under any name. `tried` is of the known, then the questioned members."""
     members = list(zip((*design.known, *design.questioned), tried, strict=True))

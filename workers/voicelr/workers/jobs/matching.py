@@ -40,16 +40,17 @@ def check_noise_samples(run: Run, stated: StatedSides) -> None:
 class Matcher:
     def __init__(self, run: Run, population: Population) -> None:
         self._run = run
-        usable = [(member, found.extent) for member, found in zip(*population, strict=True) if found.extent]
+        shuffled = sorted(zip(*population, population.turns(), strict=True), key=lambda each: fingerprint(str(each[2])))
+        usable = [(member, found.extent) for member, found, _ in shuffled if found.extent]
         self.band = population.usual_band()
         sources = [member.sources[0] for member, extent in usable if extent.band is self.band]
         if not sources:
             raise RefusedError("No population recording can be used to measure the conditions.", "NO_POPULATION")
-        self._sources = sorted(sources, key=fingerprint)[:_POPULATION_SAMPLE]
+        self._sources = sources[:_POPULATION_SAMPLE]
 
     def measure(self, members: Sequence[Sequence[Clip]], stated: Stated) -> Conditions:
         """The conditions of the typical member, each given as its clips."""
-        sample = sorted(members, key=fingerprint)[:_SIDE_SAMPLE]
+        sample = sorted(members, key=lambda member: member[0].source.file)[:_SIDE_SAMPLE]
         sources = tuple(clip.source for member in sample for clip in member)
         qualities = self._qualities(sources)
         amounts = (each.speech_s for each in qualities)

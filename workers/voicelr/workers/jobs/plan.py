@@ -10,7 +10,17 @@ from voicelr.core.errors import InvalidError
 from voicelr.core.settings import Settings
 from voicelr.core.text import column_name
 from voicelr.workers.corpora import Corpora
-from voicelr.workers.jobs.design import Design, Protocol, check_label, duplicates, pooled, problems, refuse, where
+from voicelr.workers.jobs.design import (
+    Design,
+    Protocol,
+    check_label,
+    duplicates,
+    lookalikes,
+    pooled,
+    problems,
+    refuse,
+    where,
+)
 from voicelr.workers.jobs.splitting import some_speakers, split
 from voicelr.workers.sources import Member
 
@@ -90,6 +100,7 @@ def design_of(roles: Roles, plan: Plan) -> Design:
     _check_filled(protocol, population, known, questioned, development)
     if not (plan.within_session or all(member.sessions for member in (*known, *questioned))):
         warnings.append("Some recordings have no session, so each such file was assumed to be a session of its own.")
+    warnings += lookalikes(population, [*known, *questioned])
     objections = [_OPTIMISTIC] * plan.within_session + [_NO_ONE_SYSTEM] * (protocol == "leave-two-out")
     return Design(
         population=population,

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
+from voicelr.core.audio.conditions import VARIANTS
 from voicelr.core.audio.speech import Band
 from voicelr.core.calibration.coverage import Coverage
 from voicelr.core.errors import RefusedError
@@ -12,12 +14,28 @@ from voicelr.core.report.validation import Skipped
 from voicelr.workers.calibrated import Seen
 from voicelr.workers.jobs.training import Trainee
 from voicelr.workers.sources import Member, clips
+from voicelr.workers.steps.step import fingerprint
 from voicelr.workers.steps.survey import Finding
 
 
 class Population(NamedTuple):
     members: Sequence[Member]
     findings: Sequence[Finding]
+
+    @classmethod
+    def of(cls, members: Sequence[Member], findings: Sequence[Finding]) -> "Population":
+        """In an order that owes nothing to a manifest's rows, nor to the files' names, formats or annotations."""
+        pairs = sorted(
+            zip(members, findings, strict=True),
+            key=lambda pair: (pair[0].speaker, pair[0].sessions, pair[1].amounts, pair[1].signals),
+        )
+        return cls([member for member, _ in pairs], [finding for _, finding in pairs])
+
+    def turns(self) -> list[int]:
+        """A pseudo-random number for each member. It depends on that speaker alone, so a changed population reuses
+        the simulations of the rest."""
+        counters = {member.speaker: count(int(fingerprint(member.speaker), 16)) for member in self.members}
+        return [next(counters[member.speaker]) for member in self.members]
 
     def seen(self) -> Seen:
         marks = frozenset(mark for finding in self.findings for mark in finding.marks)
@@ -36,10 +54,12 @@ class Population(NamedTuple):
 
     def trainees(self, recipe: Recipe) -> tuple[list[Trainee], list[Skipped]]:
         trainees, skipped = [], []
-        for member, finding in zip(self.members, self.findings, strict=True):
+        for member, finding, turn in zip(self.members, self.findings, self.turns(), strict=True):
             if extent := finding.extent:
                 most = recipe.speech.population_s if extent.band else extent.amount
-                trainees += [Trainee(member, clip) for clip in clips(member.sources, finding.amounts, most)]
+                trainees += [
+                    Trainee(member, clip, turn % VARIANTS) for clip in clips(member.sources, finding.amounts, most)
+                ]
             else:
                 skipped.append(Skipped(member.name, f"It {finding.problem}"))
         if not trainees:

@@ -67,15 +67,16 @@ def _choose(run: Run, recipe: Recipe, design: Design, front_end: TokenLpc) -> tu
     sides = [
         [each for each in side if each.speaker in design.development] for side in (design.known, design.questioned)
     ]
-    found, *findings = survey(run, design.population, *sides)
-    population = Population(design.population, found)
-    known, questioned = map(group, sides, findings, (recipe.speech.known_s, recipe.speech.questioned_s))
+    lengths = recipe.speech.known_s, recipe.speech.questioned_s
+    found, *findings = survey(run, design.population, *sides, cuts=[(), *zip(lengths)])
+    population = Population.of(design.population, found)
+    known, questioned = map(group, sides, findings, lengths)
     if not (known and questioned):
         raise RefusedError("Coefficients cannot be chosen: one side of the development set has no usable recording.")
     bands = {population.band(recipe, one.coverage, other.coverage) for one in known for other in questioned}
     band = Band.TELEPHONE if Band.TELEPHONE in bands else Band.WIDE
     speakers = defaultdict(list)
-    for trainee in sorted(population.trainees(recipe)[0], key=lambda each: fingerprint(each.clip)):
+    for trainee in population.trainees(recipe)[0]:
         speakers[trainee.member.speaker].append(Extract(trainee.clip, band, front_end))
     samples: list[Samples] = [[tuple(extracts) for extracts in speakers.values()]]
     for members, groups in zip(sides, (known, questioned), strict=True):

@@ -55,8 +55,9 @@ def put_to_test(run: Run, recipe: Recipe, design: Design) -> Results:
 class _Test:
     def __init__(self, run: Run, recipe: Recipe, design: Design) -> None:
         self._run, self._recipe, self._design = run, recipe, design
-        found, self._known, self._questioned = survey(run, design.population, design.known, design.questioned)
-        self._population = Population(design.population, found)
+        cuts = [(), (recipe.speech.known_s,), (recipe.speech.questioned_s,)]
+        found, self._known, self._questioned = survey(run, *design.roles().values(), cuts=cuts)
+        self._population = Population.of(design.population, found)
         self._members, self._findings = [*design.known, *design.questioned], [*self._known, *self._questioned]
         refuse(shared_audio(design, found, self._findings))
         known, questioned, same_session = pair_up(design, self._known, self._questioned)
@@ -130,6 +131,7 @@ class _Test:
             known=known.coverage,
             questioned=questioned.coverage,
             calibrator=fitted.calibrator,
+            fewest_vectors=scored.fewest_vectors,
             evidence=run.workspace.pin(evidence),
             trained_on=self._population.seen(),
             tested_on=Seen(

@@ -5,7 +5,6 @@ from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 from voicelr.core.arrays import Arrays
-from voicelr.core.audio.conditions import VARIANTS
 from voicelr.core.audio.speech import Band
 from voicelr.core.errors import RefusedError
 from voicelr.core.matching import Chain, Simulation
@@ -26,10 +25,11 @@ _SHARD = 32
 
 
 class Trainee(NamedTuple):
-    """A population recording. `side` is set where it was made to resemble one side of a case."""
+    """A population recording, and which simulation it gets. `side` is set once it resembles one side of a case."""
 
     member: Member
     clip: Clip
+    variant: int
     side: Side | None = None
 
 
@@ -43,8 +43,6 @@ def train(
     run: Run, recipe: Recipe, trainees: Sequence[Trainee], band: Band | None, simulation: Simulation | None = None
 ) -> Trained:
     """With a simulation, each part that asks for matching is trained on the population made to resemble it."""
-    # Sorted, so that neither the order of a manifest's rows nor the names of its files changes the model.
-    trainees = sorted(trainees, key=lambda each: (each.member.speaker, fingerprint(each.clip)))
     numbers = speaker_numbers(trainees)
     parts, skipped, notes = [], [], []
     for name, part in recipe.parts.items():
@@ -75,20 +73,15 @@ def speaker_numbers(trainees: Sequence[Trainee]) -> dict[str, int]:
     return {name: number for number, name in enumerate(sorted({each.member.speaker for each in trainees}))}
 
 
-def variant_of(clip: Clip) -> int:
-    """Which simulation a recording gets. It depends on nothing else, so a changed population reuses the rest."""
-    return int(fingerprint(clip), 16) % VARIANTS
-
-
 def _matched(
     trainees: Sequence[Trainee], part: Part, simulation: Simulation | None
 ) -> tuple[Sequence[Trainee], tuple[Chain, ...]]:
     if not (simulation and part.matching):
         return trainees, ((),)
     versions = [
-        Trainee(member, clip.degraded(steps), side)
-        for member, clip, _ in trainees
-        for steps, side in simulation.training(part.matching, variant_of(clip)).items()
+        Trainee(member, clip.degraded(steps), variant, side)
+        for member, clip, variant, _ in trainees
+        for steps, side in simulation.training(part.matching, variant).items()
     ]
     return versions, simulation.enrolment(part.matching)
 
@@ -113,7 +106,7 @@ def _cohort(run: Run, part: Part, model: str, side: Side, examples: Sequence[Lab
     """What one side is normalised against: recordings like the other side's, from as many speakers as there are."""
     other: Side = "questioned" if side == "known" else "known"
     speakers = _speakers([each for each in examples if each.side in (None, other)])
-    speakers.sort(key=lambda speaker: fingerprint(speaker[0].extract.clip))
+    speakers.sort(key=lambda speaker: fingerprint(speaker[0].speaker))
     extracts = [each.extract for turn in zip_longest(*speakers) for each in turn if each][: part.normalisation.cohort]
     if len(extracts) < MIN_COHORT:
         raise RefusedError(f"Score normalisation needs {MIN_COHORT} population recordings, and has {len(extracts)}.")

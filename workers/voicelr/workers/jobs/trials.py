@@ -1,5 +1,6 @@
 """The trials of a validation: which pairs there are, in which conditions, and their scores."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
@@ -8,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from voicelr.core.arrays import Floats, Ints
-from voicelr.core.calibration.coverage import Coverage, Extent
+from voicelr.core.calibration.coverage import SHORTEST_SHARE, Coverage, Extent
 from voicelr.core.errors import InvalidError
+from voicelr.core.models.method import Side
+from voicelr.workers.calibrated import SIDES
 from voicelr.workers.jobs.design import Design
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards
@@ -17,7 +20,7 @@ from voicelr.workers.scorer import Scorer
 from voicelr.workers.sources import Clip, Member, clips
 from voicelr.workers.steps.leaving_out import ScoreLeavingOut
 from voicelr.workers.steps.scoring import PACK_SIZE, Enrol, Pack, Score
-from voicelr.workers.steps.step import Step, fingerprint
+from voicelr.workers.steps.step import Step
 from voicelr.workers.steps.survey import Finding
 
 MAX_TRIALS = 20_000_000
@@ -45,6 +48,7 @@ class Scored(NamedTuple):
     scores: Floats
     problems: tuple[list[list[str]], ...]
     notes: tuple[list[list[str]], ...]
+    fewest_vectors: dict[Side, tuple[int, ...]]
 
 
 def check_size(design: Design) -> None:
@@ -56,8 +60,7 @@ def pair_up(design: Design, known: Sequence[Finding], questioned: Sequence[Findi
     def occasions(member: Member, finding: Finding) -> list[tuple[str, str, str]]:
         """Two sides of one speaker are from one session if they share its name, a file or a signal."""
         if design.within_session:
-            signals = set(finding.marks).difference(source.file for source in member.sources)
-            return [(member.speaker, "mark", mark) for mark in (*signals, *map(fingerprint, member.sources))]
+            return [(member.speaker, "mark", mark) for mark in finding.signals]
         return [(member.speaker, "session", session) for session in member.sessions] + [
             (member.speaker, "mark", mark) for mark in finding.marks
         ]
@@ -81,8 +84,8 @@ def group(members: Sequence[Member], findings: Sequence[Finding], most_s: float)
     """A group is named by its condition, and by its band too where one condition has two."""
     extents: defaultdict[tuple[str, str], dict[int, Extent]] = defaultdict(dict)
     for index, (member, finding) in enumerate(zip(members, findings, strict=True)):
-        if extent := finding.extent:
-            amount = min(extent.amount, most_s) if extent.band else extent.amount
+        if extent := finding.within(most_s):
+            amount = min(sum(finding.amounts), most_s) if extent.band else extent.amount
             extents[member.condition, extent.band or "table"][index] = Extent(extent.band, amount, extent.snr_db)
     groups = []
     for (condition, band), found in sorted(extents.items()):
@@ -108,14 +111,25 @@ def score(run: Run, scorer: Scorer, known: Group, questioned: Group, left_out: S
     remarks = [[_remarks(run.get(step)) for step in side] for side in (rows, columns)]
     return Scored(
         np.concatenate([np.concatenate(row, axis=1) for row in blocks]),
-        tuple([member for problems, _ in side for member in problems] for side in remarks),
-        tuple([member for _, notes in side for member in notes] for side in remarks),
+        tuple([member for problems, _, _ in side for member in problems] for side in remarks),
+        tuple([member for _, notes, _ in side for member in notes] for side in remarks),
+        {side: _fewest(scorer, [counts for _, _, counts in packs]) for side, packs in zip(SIDES, remarks, strict=True)},
     )
 
 
-def _remarks(pack: Pack) -> tuple[list[list[str]], list[list[str]]]:
+def _remarks(pack: Pack) -> tuple[list[list[str]], list[list[str]], list[list[int]]]:
     members = range(pack.size)
-    return [pack.problems(member) for member in members], [pack.notes.get(member, []) for member in members]
+    notes = [pack.notes.get(member, []) for member in members]
+    return [pack.problems(member) for member in members], notes, [part.vectors for part in pack.parts]
+
+
+def _fewest(scorer: Scorer, packs: Sequence[list[list[int]]]) -> tuple[int, ...]:
+    """Net speech says little of how many tokens are marked, so a part that uses tokens is covered by its own count."""
+    fewest = []
+    for trained, *shares in zip(scorer.parts, *packs, strict=True):
+        counts = [count for share in shares for count in share] if trained.part.front_end.of_tokens else []
+        fewest.append(math.ceil(SHORTEST_SHARE * np.percentile(counts, 5)) if counts else 0)
+    return tuple(fewest) if any(fewest) else ()
 
 
 def _numbered(values: Iterable[Hashable]) -> Ints:

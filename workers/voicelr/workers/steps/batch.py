@@ -1,21 +1,22 @@
 """Blocks of a batch's rows."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import ClassVar
 
 import msgspec
 import numpy as np
 
-from voicelr.core.arrays import Arrays, Floats, Ints
+from voicelr.core.arrays import Arrays, Floats, Ints, Mask
 from voicelr.core.models.method import Side
 from voicelr.workers import metrics
-from voicelr.workers.calibrated import Calibrated, Evidence, choose, refusal, unscored
+from voicelr.workers.calibrated import ONE_RECORDING, Calibrated, Evidence, choose, refusal, unscored
 from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
 from voicelr.workers.steps.step import Step
 from voicelr.workers.steps.survey import Finding
 from voicelr.workers.workspace import Workspace
 
-TEXT_COLUMNS = ("known", "questioned", "reason", "warnings")
+TEXT_COLUMNS = ("known", "questioned", "reason", "warnings", "conditions")
 
 
 class Roster(msgspec.Struct, frozen=True):
@@ -84,6 +85,9 @@ class Block(Step[Rows], frozen=True):
             warnings[rows] = both[of_known[k[rows]] * len(right) + of_questioned[q[rows]]]
             if self.top:
                 chance[rows] = _chance(workspace.load(calibration.evidence, Evidence), unbounded[rows])
+        listed = list(texts)
+        same = np.flatnonzero(_share_a_recording(known, questioned)[k, q] & (chosen >= 0))
+        warnings[same] = encode(f"{listed[warning]} {ONE_RECORDING}".strip() for warning in warnings[same])
         refused = np.flatnonzero(chosen < 0)
         reason[refused] = encode(
             str(refusal(calibrations, [("known", _THE_KNOWN, left), ("questioned", _THE_QUESTIONED, right)]))
@@ -91,7 +95,8 @@ class Block(Step[Rows], frozen=True):
         )
         columns |= {"known": encode(known.names)[k], "questioned": encode(questioned.names)[q]}
         columns |= {"score": score, "log10_lr": bounded, "log10_lr_unbounded": unbounded}
-        columns |= {"reason": reason, "warnings": warnings}
+        conditions = encode([*(each.conditions for each in calibrations), ""])[chosen]
+        columns |= {"reason": reason, "warnings": warnings, "conditions": conditions}
         if not self.top:
             return Rows(list(texts), columns)
         searched = np.bincount(q, ~np.isnan(unbounded)).astype(np.int32)[q]
@@ -135,6 +140,17 @@ def _cautions(calibration: Calibrated, side: Side, roster: Roster, pack: Pack) -
         texts.append(" ".join(f"The {side} recording {caution}" for caution in cautions))
     distinct, which = np.unique(texts, return_inverse=True)
     return distinct.tolist(), which
+
+
+def _share_a_recording(known: Roster, questioned: Roster) -> Mask:
+    rows = defaultdict(list)
+    for row, finding in enumerate(known.findings):
+        for mark in finding.marks:
+            rows[mark].append(row)
+    shared = np.zeros((len(known.names), len(questioned.names)), bool)
+    for column, finding in enumerate(questioned.findings):
+        shared[[row for mark in finding.marks for row in rows.get(mark, ())], column] = True
+    return shared
 
 
 def _chance(evidence: Evidence, log10_lr: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """One comparison, from two uploaded files to the answer."""
 
+import math
 from typing import ClassVar
 
 import msgspec
@@ -9,13 +10,13 @@ from voicelr.core.audio.speech import Quality
 from voicelr.core.errors import RefusedError
 from voicelr.core.models.method import Side
 from voicelr.workers import metrics
-from voicelr.workers.calibrated import Calibrated, choose, refusal, unscored
+from voicelr.workers.calibrated import ONE_RECORDING, Calibrated, choose, cuts_of, refusal, unscored
 from voicelr.workers.sources import Source
-from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
+from voicelr.workers.steps.scoring import Pack, score_packs
 from voicelr.workers.steps.signal import Measure
 from voicelr.workers.steps.step import Step
-from voicelr.workers.steps.survey import Finding, examine, together
-from voicelr.workers.steps.talkers import refuse_second_talker
+from voicelr.workers.steps.survey import Finding, examine
+from voicelr.workers.steps.talkers import check_talkers
 from voicelr.workers.workspace import Workspace
 
 
@@ -65,21 +66,16 @@ class Compare(Step[Answer], frozen=True):
             raise refusal(calibrations, [(side, names[side], findings[side]) for side in recordings])
         chosen = calibrations[index]
         chosen.scorer.check_versions()
-        for each in () if self.one_speaker else (*self.known, self.questioned):
-            refuse_second_talker(workspace.get, each.name, each.source)
+        warnings = [*chosen.warnings, *self._on_choice(calibrations, chosen, findings)]
+        for each in (*self.known, self.questioned):
+            warnings += check_talkers(workspace.get, each.name, each.source, self.one_speaker)
         packs: dict[Side, Pack] = {}
-        warnings = list(chosen.warnings)
         for side, named in recordings.items():
-            clips = chosen.clips(side, [each.source for each in named], findings[side])
-            packs[side] = workspace.get(Enrol(chosen.scorer, side, (clips,)))
+            packs[side] = workspace.get(chosen.enrol(side, [([each.source for each in named], findings[side])]))
             cautions = [*chosen.cautions(side, findings[side]), *packs[side].notes.get(0, [])]
             warnings += [f"{names[side]} {caution}" for caution in dict.fromkeys(cautions)]
-        if self.conditions and self.conditions != chosen.conditions:
-            warnings.append(
-                f"The calibration {self.conditions} does not cover these recordings; {chosen.conditions} does."
-            )
         if not set(findings["known"].marks).isdisjoint(findings["questioned"].marks):
-            warnings.append("Both sides come from one recording, and the calibration is for different sessions.")
+            warnings.append(ONE_RECORDING)
 
         scores = score_packs(workspace, chosen.scorer, packs["known"], packs["questioned"])[0, 0]
         fit = chosen.calibrator.fit_for(scores)
@@ -113,8 +109,19 @@ class Compare(Step[Answer], frozen=True):
     def _examine(
         self, workspace: Workspace, calibrations: list[Calibrated], side: Side, recordings: tuple[Named, ...]
     ) -> Finding:
-        findings = [examine(workspace, each.source) for each in recordings]
-        for each, finding in zip(recordings, findings, strict=True):
-            if not finding.extent:
+        for each in recordings if len(recordings) > 1 else ():
+            if not (finding := examine(workspace, [each.source])).extent:
                 raise refusal(calibrations, [(side, each.name, finding)])
-        return together(findings)
+        return examine(workspace, [each.source for each in recordings], cuts_of(calibrations, side))
+
+    def _on_choice(
+        self, calibrations: list[Calibrated], chosen: Calibrated, findings: dict[Side, Finding]
+    ) -> list[str]:
+        if self.conditions:
+            other = f"The calibration {self.conditions} does not cover these recordings; {chosen.conditions} does."
+            return [other] * (self.conditions != chosen.conditions)
+        covering = (each for each in calibrations if all(each.distance(*item) < math.inf for item in findings.items()))
+        others = ", ".join(each.conditions for each in covering if each is not chosen)
+        return [
+            f"The nearest calibration was used. --conditions can choose another that covers them: {others}."
+        ] * bool(others)

@@ -1,6 +1,7 @@
 """From a clip to its vectors."""
 
 import math
+import zlib
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -45,11 +46,12 @@ class Extract(Step[Features], frozen=True):
     def compute(self, workspace: Workspace) -> Features:
         material = _Material(workspace, self.clip, self.band)
         frames, source = self.front_end.extract(material), self.clip.source
-        # A table's vectors are cut, not its rows, so that every segment keeps its share however the table is sorted.
+        # A table's vectors are cut, not its rows, and by their hashes, so that the order of the rows has no effect.
         if source.table and source.half:
             frames = np.array_split(frames, 2)[source.half - 1]
         if source.table and self.clip.limit:
-            frames = frames[: math.ceil(len(frames) * self.clip.limit / len(material.table()))]
+            shuffled = frames[np.argsort([zlib.crc32(vector.tobytes()) for vector in frames], kind="stable")]
+            frames = shuffled[: math.ceil(len(frames) * self.clip.limit / len(material.table()))]
         return Features(frames, material.notes)
 
 

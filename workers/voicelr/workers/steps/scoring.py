@@ -1,6 +1,7 @@
 """Packs of known or questioned recordings, and the scores of one pack against another."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
 import msgspec
@@ -23,9 +24,10 @@ PACK_SIZE: dict[Side, int] = {"known": 512, "questioned": 32}
 
 
 class PartPack(msgspec.Struct, frozen=True):
-    """`arrays` and `moments` hold the members at `usable`; `problems` says why each of the others is not there."""
+    """`vectors` (a count), `arrays` and `moments` are of the members at `usable`; `problems` says why others lack."""
 
     usable: list[int]
+    vectors: list[int]
     arrays: Arrays
     moments: Floats | None
     problems: dict[int, str]
@@ -44,11 +46,15 @@ class Pack(msgspec.Struct, frozen=True):
 
 
 class Enrol(Step[Pack], frozen=True):
-    """Lay out one side's members for scoring. A member without clips keeps its place, and gets no scores."""
+    """Lay out one side's members for scoring. A member without clips keeps its place, and gets no scores.
+
+    `fewest_vectors` is what a calibration needs of a member for each part.
+    """
 
     scorer: Scorer
     side: Side
     members: tuple[tuple[Clip, ...], ...]
+    fewest_vectors: tuple[int, ...] = ()
     doing: ClassVar[str] = "Enrolling"
 
     def folder(self) -> str:
@@ -65,7 +71,8 @@ class Enrol(Step[Pack], frozen=True):
 
     def compute(self, workspace: Workspace) -> Pack:
         notes: dict[int, list[str]] = {}
-        parts = [self._part(workspace, trained, notes) for trained in self.scorer.parts]
+        needs = zip_longest(self.scorer.parts, self.fewest_vectors)
+        parts = [self._part(workspace, trained, fewest or 0, notes) for trained, fewest in needs]
         return Pack(len(self.members), parts, notes, self._files())
 
     def _files(self) -> list[str]:
@@ -76,7 +83,7 @@ class Enrol(Step[Pack], frozen=True):
         clips = [clip.degraded(chain) for clip in member for chain in chains]
         return [Extract(clip, self.scorer.band, trained.part.front_end) for clip in clips]
 
-    def _part(self, workspace: Workspace, trained: TrainedPart, notes: dict[int, list[str]]) -> PartPack:
+    def _part(self, workspace: Workspace, trained: TrainedPart, fewest: int, notes: dict[int, list[str]]) -> PartPack:
         method, model = trained.part.model, workspace.load(trained.model, Arrays)
         usable: dict[int, list[Frames]] = {}
         problems: dict[int, str] = {}
@@ -90,17 +97,21 @@ class Enrol(Step[Pack], frozen=True):
                 usable.setdefault(index, []).append(features.frames)
                 if features.notes:
                     notes.setdefault(index, []).extend(features.notes)
+        counts = {index: sum(map(len, frames)) for index, frames in usable.items()}
+        for index in [index for index, count in counts.items() if count < fewest]:
+            del usable[index]
+            problems[index] = f"gives {counts.pop(index)} usable vectors, and the validation covers {fewest} or more."
         for index in problems.keys() & usable.keys():
             notes.setdefault(index, []).append(f"has a recording left out of {trained.name}: it {problems.pop(index)}")
         if not usable:
-            return PartPack([], {}, None, problems)
+            return PartPack([], [], {}, None, problems)
         arrays, moments = _lay_out(method, model, self.side, list(usable.values())), None
         if self.side in trained.cohorts:
             cohort = workspace.load(trained.cohorts[self.side], Arrays)
             known = self.side == "known"
             scores = method.score(model, arrays, cohort) if known else method.score(model, cohort, arrays).T
             moments = trained.part.normalisation.moments(scores)
-        return PartPack(list(usable), arrays, moments, problems)
+        return PartPack(list(usable), list(counts.values()), arrays, moments, problems)
 
 
 class Cohort(Step[Arrays], frozen=True):

@@ -5,12 +5,14 @@ from typing import ClassVar
 
 import msgspec
 
+from voicelr.core.audio.measure import measure_samples
 from voicelr.core.audio.speech import Band
 from voicelr.core.calibration.coverage import Extent, pool
 from voicelr.core.errors import UnusableError
-from voicelr.workers.sources import Source
-from voicelr.workers.steps.signal import Measure
-from voicelr.workers.steps.step import Step
+from voicelr.workers.files import folder_of
+from voicelr.workers.sources import Clip, Source, clips
+from voicelr.workers.steps.signal import Measure, speech_of
+from voicelr.workers.steps.step import Step, fingerprint
 from voicelr.workers.workspace import Workspace
 
 Row = dict[str, float | str | None]
@@ -21,43 +23,77 @@ MAX_TABLE_BYTES = 256 << 20
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """Of one source, or of several that enrol a speaker. Without an extent it is unusable, and `problem` says why.
 
-    `marks` are the hashes of its files and of their signals. `problem` and `warnings` are predicates.
+    `signals` are hashes of what the files hold, which copies in other formats share. `starts` has the extent of the
+    part that is left after each cut that was asked about. `problem` and `warnings` are predicates.
     """
 
-    marks: tuple[str, ...]
+    files: tuple[str, ...]
+    signals: tuple[str, ...] = ()
     extent: Extent | None = None
     amounts: tuple[float, ...] = ()
+    starts: tuple[tuple[float, Extent], ...] = ()
     warnings: tuple[str, ...] = ()
     problem: str = ""
     reason: str = ""
 
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return self.files + self.signals
+
+    def within(self, most: float) -> Extent | None:
+        """The extent of what is used where no more than `most` is. A long recording's start may be unlike the rest."""
+        return next((start for cut, start in self.starts if cut == most), self.extent)
+
 
 class Survey(Step[list[Finding]], frozen=True):
-    sources: tuple[Source, ...]
+    """`cuts` are the lengths that the members may be cut to."""
+
+    members: tuple[tuple[Source, ...], ...]
+    cuts: tuple[float, ...] = ()
     doing: ClassVar[str] = "Checking recordings"
 
     def identity(self) -> object:
         return self, Measure.version
 
     def needs(self) -> list[Measure]:
-        return [Measure.of(source) for source in self.sources if not source.table]
+        return [Measure.of(source) for sources in self.members for source in sources if not source.table]
 
     def compute(self, workspace: Workspace) -> list[Finding]:
-        return [examine(workspace, source) for source in self.sources]
+        return [examine(workspace, sources, self.cuts) for sources in self.members]
 
 
-def examine(workspace: Workspace, source: Source) -> Finding:
-    try:
-        workspace.admit(source)
-        if source.table:
-            tokens = len(rows_of(workspace, source)) / (2 if source.half else 1)
-            return Finding((source.file,), Extent(None, tokens), (tokens,))
-        measured = workspace.get(Measure.of(source))
-    except UnusableError as error:
-        return Finding((source.file,), problem=str(error), reason=error.reason)
-    quality = measured.measurement.quality
-    extent = Extent(Band.WIDE if source.upsampled else quality.band, quality.speech_s, quality.snr_db)
-    return Finding((source.file, measured.digest), extent, (quality.speech_s,), quality.warnings)
+class MeasureStart(Step[Extent], frozen=True):
+    clip: Clip
+
+    def folder(self) -> str:
+        return folder_of(self.clip.source.file)
+
+    def identity(self) -> object:
+        return Measure.of(self.clip.source).key, self.clip.limit, self.clip.source.upsampled
+
+    def compute(self, workspace: Workspace) -> Extent:
+        source, speech = self.clip.source, speech_of(workspace, self.clip)
+        band = Band.WIDE if source.upsampled else speech.band
+        try:
+            quality = measure_samples(speech.samples, speech.band.rate).quality
+        except UnusableError:
+            return Extent(band, 0.0)
+        # The band of a simulated signal is known, and not a matter of measurement.
+        return Extent(
+            band if source.upsampled or source.degradations else quality.band, quality.speech_s, quality.snr_db
+        )
+
+
+def examine(workspace: Workspace, sources: Sequence[Source], cuts: Sequence[float] = ()) -> Finding:
+    finding = together([_examine(workspace, source) for source in sources])
+    if not (finding.extent and finding.extent.band):
+        return finding
+    starts = [
+        (cut, pool([workspace.get(MeasureStart(clip)) for clip in clips(sources, finding.amounts, cut)]))
+        for cut in cuts
+        if cut < finding.extent.amount
+    ]
+    return msgspec.structs.replace(finding, starts=tuple(starts))
 
 
 def together(findings: Sequence[Finding]) -> Finding:
@@ -65,12 +101,32 @@ def together(findings: Sequence[Finding]) -> Finding:
     extents = [finding.extent for finding in findings if finding.extent]
     if len(findings) == 1 or len(extents) < len(findings):
         return min(findings, key=lambda finding: bool(finding.extent))
-    return Finding(
-        tuple(mark for finding in findings for mark in finding.marks),
-        pool(extents),
-        tuple(extent.amount for extent in extents),
-        tuple(dict.fromkeys(warning for finding in findings for warning in finding.warnings)),
-    )
+    files = tuple(file for finding in findings for file in finding.files)
+    signals = tuple(signal for finding in findings for signal in finding.signals)
+    if len(set(signals)) < len(signals):
+        return Finding(files, signals, problem="hold the same recording twice.", reason="DUPLICATE")
+    if len({extent.band is None for extent in extents}) > 1:
+        return Finding(files, signals, problem="mix audio with a table of measurements.", reason="NOT_AUDIO")
+    warnings = tuple(dict.fromkeys(warning for finding in findings for warning in finding.warnings))
+    return Finding(files, signals, pool(extents), tuple(extent.amount for extent in extents), warnings=warnings)
+
+
+def _examine(workspace: Workspace, source: Source) -> Finding:
+    try:
+        workspace.admit(source)
+        if source.table:
+            rows = rows_of(workspace, source)
+            tokens, signal = (
+                len(rows) / (2 if source.half else 1),
+                fingerprint(sorted(map(fingerprint, rows)), source.half),
+            )
+            return Finding((source.file,), (signal,), Extent(None, tokens), (tokens,))
+        measured = workspace.get(Measure.of(source))
+    except UnusableError as error:
+        return Finding((source.file,), problem=str(error), reason=error.reason)
+    quality = measured.measurement.quality
+    extent = Extent(Band.WIDE if source.upsampled else quality.band, quality.speech_s, quality.snr_db)
+    return Finding((source.file,), (measured.digest,), extent, (quality.speech_s,), warnings=quality.warnings)
 
 
 def rows_of(workspace: Workspace, source: Source) -> list[Row]:

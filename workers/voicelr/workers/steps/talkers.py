@@ -26,6 +26,8 @@ class FindSecondTalker(Step[bool], frozen=True):
         return Measure.of(self.source).key
 
     def compute(self, workspace: Workspace) -> bool:
+        if self.source.channel and workspace.get(Measure.of(self.source)).measurement.quality.channels > 1:
+            return False  # the user chose one side of a call
         return second_talker(speech_of(workspace, Clip(self.source, _SEARCHED_S)))
 
 
@@ -44,11 +46,17 @@ class ProposeTurns(Step[tuple[Tier, ...]], frozen=True):
         return propose_turns(speech_of(workspace, Clip(self.source)), self.talkers)
 
 
-def refuse_second_talker(get: Callable[[FindSecondTalker], bool], name: str, source: Source) -> None:
-    """Stop at a usable recording that seems to hold two people, unless the user has chosen a part of it."""
-    if not (source.table or source.is_selection) and get(FindSecondTalker(source)):
-        raise RefusedError(
-            f"{name} seems to hold a second talker. `voicelr turns` proposes who speaks when, so that you can select "
-            "one of them. If there is only one, say so with --one-speaker.",
-            "SECOND_TALKER",
-        )
+def check_talkers(get: Callable[[FindSecondTalker], bool], name: str, source: Source, one_speaker: bool) -> list[str]:
+    """Stop at a usable recording that seems to hold two people. If the user vouches for it, return a warning instead.
+
+    Labels and times single a talker out. A tier alone does not: the one that `turns` writes has every talker in it.
+    """
+    if source.table or source.labels or source.ranges or not get(FindSecondTalker(source)):
+        return []
+    if one_speaker:
+        return [f"{name} seemed to hold a second talker, and the user stated that it holds only one."]
+    raise RefusedError(
+        f"{name} seems to hold a second talker. `voicelr turns` proposes who speaks when, so that you can select "
+        "one of them by label. If there is only one, say so with --one-speaker.",
+        "SECOND_TALKER",
+    )
