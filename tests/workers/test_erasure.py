@@ -63,7 +63,7 @@ def made_from(recording, homes, work):
 def remains(home, hashes):
     """The keys of those objects that are still there, other than records, which hold only numbers and names."""
     found = (key for key, content in objects(home).items() if content in hashes)
-    return {key for key in found if not key.startswith(("records/", "jobs/", "events/", "requests/", "voices/"))}
+    return {key for key in found if key.split("/")[0] not in ("records", "jobs", "events", "voices", "audit")}
 
 
 def test_nothing_made_from_a_compared_recording_remains(store, voice, tmp_path):

@@ -29,6 +29,8 @@ def test_all_the_cache_goes_and_all_results_can_still_be_had(own, store, validat
     before, bytes_before, planned = objects(store), size(store), own.gc(dry_run=True)
     assert objects(store) == before
     assert own.gc() == planned
+    (noted,) = objects(store).keys() - before.keys()
+    (store / noted).unlink()  # the audit log's entry
     assert objects(store) == {key: it for key, it in before.items() if not ("cache/" in key or "unfinished/" in key)}
     assert (planned.objects, planned.size_bytes) == (len(before) - len(objects(store)), bytes_before - size(store))
     with Client(home=store) as client:
