@@ -81,12 +81,12 @@ def test_only_a_relay_at_the_calibration_service_speaks_for_another(connect):
 
 
 def test_reports_can_be_downloaded_but_voices_only_by_an_administrator(connect, validation, comparison, pair, tmp_path):
-    admin, reader, examiner, out = connect("admin"), connect("reader"), connect("examiner"), tmp_path / "out"
+    admin, reader, examiner, out = connect("admin"), connect("reader"), connect("examiner"), tmp_path / "out.html"
     reader.download(validation.files["trials.csv"], out)
     assert out.read_text().startswith("known,")
     examiner.report(comparison.name, out)
     assert "<html" in out.read_text()
-    admin.export(comparison.name, out)
+    admin.export(comparison.name, tmp_path / "archive.zip")
     archive = next(admin.audit("action=export")).subjects[1].removeprefix("files/")
     for client in (reader, examiner):
         for sha256 in (comparison.known[0].sha256, archive):

@@ -27,8 +27,8 @@ def file_of(path):
 
 def test_deeds_are_listed_newest_first_and_outlast_an_erasure(client, lab, voice, voicelr, tmp_path):
     known, questioned = voice(171), voice(171, 2)
-    comparison = client.compare(known, questioned, "lab")
-    client.compare(known, questioned, "lab")
+    comparison = client.compare(known, questioned, "lab", one_speaker=True)
+    client.compare(known, questioned, "lab", one_speaker=True)
     client.export(comparison.name, tmp_path / "a.zip")
     client.erase(questioned)
     client.gc(older_than=timedelta(days=1))
@@ -60,7 +60,7 @@ def test_roll_back_names_what_it_undid(tmp_path):
 
 def test_nothing_is_done_or_told_that_cannot_be_recorded(client, lab, voice, monkeypatch):
     pair, put = (voice(172), voice(172, 2)), FolderStore.put
-    client.compare(*pair, "lab")
+    client.compare(*pair, "lab", one_speaker=True)
 
     def all_but_the_log(store, key, content):
         if key.startswith("audit/"):
@@ -71,15 +71,32 @@ def test_nothing_is_done_or_told_that_cannot_be_recorded(client, lab, voice, mon
         patch.setattr(FolderStore, "put", all_but_the_log)
         calibration = lab.calibrations[0].name
         for deed in (
-            lambda: client.compare(*pair, "lab"),
+            lambda: client.compare(*pair, "lab", one_speaker=True),
             lambda: client.erase(pair),
+            lambda: client.inspect(voice(173)),
             lambda: client.activate(calibration, "unseen"),
         ):
             with pytest.raises(VoicelrError, match="No room"):
                 deed()
-    client.replay(client.compare(*pair, "lab").id)
+    client.inspect(voice(173))
+    assert next(client.audit()).subjects == [file_of(voice(173))]
+    client.replay(client.compare(*pair, "lab", one_speaker=True).id)
     with pytest.raises(NotFoundError):
         client.compare(*pair, "unseen")
+
+
+def test_comparison_costs_the_log_one_small_write(client, lab, voice, monkeypatch):
+    pair, put, written = (voice(172), voice(172, 2)), FolderStore.put, []
+    client.compare(*pair, "lab", one_speaker=True)
+
+    def counted(store, key, content):
+        if key.startswith("audit/"):
+            written.append(content.seek(0, os.SEEK_END))
+        put(store, key, content)
+
+    monkeypatch.setattr(FolderStore, "put", counted)
+    client.compare(*pair, "lab", one_speaker=True)
+    assert [size < 2048 for size in written] == [True]
 
 
 def test_method_without_a_role_is_denied_even_to_an_administrator(client, monkeypatch):
@@ -102,7 +119,7 @@ def test_no_name_or_hash_is_read_as_a_path(name, tmp_path):
         for call in (
             lambda: client.download(name, tmp_path / "out"),
             lambda: client.get_calibration(name),
-            lambda: client.export(name, tmp_path / "out"),
+            lambda: client.export(name, tmp_path / "out.zip"),
             lambda: client.roll_back(name),
             lambda: client.update_corpus(name),
             lambda: client.call(

@@ -14,7 +14,7 @@ caller: ContextVar[str] = ContextVar("caller", default="")
 
 
 class Audit:
-    """A change is noted before it is made, and a result before it is given out, so neither happens unrecorded."""
+    """Note a deed before doing it, and a result before giving it out, so that neither happens unrecorded."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._store = workspace.store.bare

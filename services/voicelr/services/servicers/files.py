@@ -56,6 +56,7 @@ class Files(Servicer, FileServiceServicer):
             size = whole.tell()
             if not context.is_active():
                 raise CancelledError("The upload was broken off.")
+            self._catalogue.audit.note("upload", f"files/{first.sha256}")
             try:
                 self._workspace.files.receive(cast(BinaryIO, whole), first.sha256)
             except InvalidError:
@@ -75,7 +76,9 @@ class Files(Servicer, FileServiceServicer):
             raise RefusedError(f"{request.key} is not an object under {' or '.join(prefixes)}.", "IMPORT_NOT_ALLOWED")
         with self._workspace.store.open(request.key) as file:
             check_file_size(size := file.seek(0, io.SEEK_END))
-            if files.missing([sha256 := sha256_of(file)]):
+            sha256 = sha256_of(file)
+            self._catalogue.audit.note("import", f"files/{sha256}")
+            if files.missing([sha256]):
                 files.receive(file)
         return self._listed(sha256, size, request.recording)
 
@@ -93,7 +96,6 @@ class Files(Servicer, FileServiceServicer):
                 yield pb.DownloadFileResponse(data=data)
 
     def _listed(self, sha256: str, size: int, recording: bool) -> pb.File:
-        self._catalogue.audit.note("upload", f"files/{sha256}")
         if recording:
             self._catalogue.recordings.create(sha256, Recording(size_bytes=size))
         return pb.File(sha256=sha256, size_bytes=size)
