@@ -231,10 +231,8 @@ def test_9_same_request_gives_the_same_bytes_on_any_number_of_threads(
 
 
 def test_10_output_speaks_of_the_evidence_and_never_of_who_spoke(voicelr, lab, voice, tmp_path):
-    for other, favoured in ((50, "same"), (53, "different")):
-        printed = voicelr(
-            "compare", voice(50), voice(other, 2), "--system", "lab", "--report", tmp_path / "r.html"
-        ).stdout
+    for other, favoured in ((voice(50), "same"), (voice(53, 2), "different")):
+        printed = voicelr("compare", voice(50), other, "--system", "lab", "--report", tmp_path / "r.html").stdout
         assert f"support for the {favoured}-speaker proposition" in printed
         for text in (printed, (tmp_path / "r.html").read_text()):
             assert not re.search(

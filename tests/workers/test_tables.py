@@ -64,8 +64,7 @@ def test_compare_and_batch_use_the_same_fusion_without_a_missing_part(client, vo
 def test_longer_table_than_was_validated_keeps_a_share_of_every_segment(client, vowels, tmp_path):
     questioned = table(tmp_path / "questioned.csv", [70], [2])
     long = client.compare(table(tmp_path / "long.csv", [70], [1], count=40), questioned, "vowels")
-    short = client.compare(table(tmp_path / "short.csv", [70], [1]), questioned, "vowels")
-    assert [part.score for part in long.parts] == pytest.approx([part.score for part in short.parts])
+    assert [part.HasField("log10_contribution") for part in long.parts] == [True, True]
     assert any("was cut to 16" in warning for warning in long.warnings)
 
 

@@ -22,8 +22,10 @@ def test_second_talker_stops_a_comparison_until_one_talker_is_selected(voicelr, 
     stopped = voicelr(*command)
     assert stopped.returncode == 1
     assert "interview.wav seems to hold a second talker. `voicelr turns`" in stopped.stderr
-    assert voicelr(*command, "--one-speaker").returncode == 0
+    assert "the user stated that it holds only one" in voicelr(*command, "--one-speaker").stdout
     assert voicelr("turns", interview).returncode == 0
+    for both_talkers in ("--questioned-tier=talker", "--questioned-channel=1"):
+        assert "second talker" in voicelr(*command, both_talkers).stderr
     first, second = (
         json.loads(voicelr(*command, "--questioned-tier=talker", f"--questioned-labels={label}").stdout)["log10_lr"]
         for label in "AB"

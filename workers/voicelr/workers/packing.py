@@ -14,6 +14,8 @@ import numpy as np
 from voicelr.core.errors import DamagedError, RefusedError
 
 FORMAT = 1
+_NPY_PREFIX = 10
+_DTYPES = {dtype.name: dtype.newbyteorder("<") for dtype in map(np.dtype, "?bhiqBHIQefd")} | {"record": np.dtype("u1")}
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, OSError, RuntimeError, ValueError)
 """What reading a damaged zip file, or the JSON in it, can raise."""
 
@@ -60,7 +62,8 @@ def unpack(file: BinaryIO, kind: Any) -> Unpacked:
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            pools = {name.removesuffix(".npy"): _array(archive.read(name)) for name in archive.namelist()}
+            names = (name.removesuffix(".npy") for name in archive.namelist())
+            pools = {name: _array(name, archive.read(f"{name}.npy")) for name in names}
         envelope = msgspec.json.decode(pools["record"].data, type=_Envelope)
         if envelope.format != FORMAT:
             raise RefusedError(f"The store holds format {envelope.format}, from a later release. Upgrade voicelr.")
@@ -69,6 +72,7 @@ def unpack(file: BinaryIO, kind: Any) -> Unpacked:
         raise DamagedError("A stored object is damaged.") from error
 
 
-def _array(npy: bytes) -> np.ndarray:
-    array: np.ndarray = np.load(io.BytesIO(npy))
-    return array
+def _array(name: str, npy: bytes) -> np.ndarray:
+    """A flat array, named for its dtype. np.load parses the header with `ast`, which is unsafe in threads."""
+    start = _NPY_PREFIX + int.from_bytes(npy[_NPY_PREFIX - 2 : _NPY_PREFIX], "little")
+    return np.frombuffer(npy, _DTYPES[name], offset=start).copy()
