@@ -40,6 +40,7 @@ class Capped(ProcessPoolExecutor):
 
 def _run(home, arguments, cpu_s, file_bytes):
     os.environ.update(VOICELR_HOME=str(home), VOICELR_SERVER="", VOICELR_THREADS="2")
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own allocator reserves 1 GiB, which the cap would count
     sys.argv = ["voicelr", *map(str, arguments)]
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -162,6 +163,20 @@ def test_batch_that_is_running_fails_only_the_erased_recordings_rows(own, store,
     assert float(other["log10_lr"]) == pytest.approx(validated[2].log10_lr, abs=1e-3)
     assert not (store / "files" / sha256(call)).exists()
     assert len(list((store / "cache").iterdir())) == 1, "only the new generation's cache is left"
+
+
+def test_validation_that_is_running_skips_and_lists_the_erased_recording(own, store, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("voicelr.workers.steps.validation_files.render_validation", lambda report: {})
+    (recipe := tmp_path / "recipe.toml").write_text('preset = "gmm-ubm"\nmodel = { components = 4, iterations = 1 }')
+    member = Path(absolute_rows(corpus["population"])[0]["path"])
+    with (
+        Client(home=store) as eraser,
+        at_first_write("cache/Cohort/", lambda: eraser.erase(member, retire_systems=True)),
+    ):
+        (skipped,) = own.validate(**corpus, system=recipe).skipped
+    assert skipped.recording.endswith(member.name)
+    assert "was erased" in skipped.reason
+    assert not (store / "files" / sha256(member)).exists()
 
 
 def test_cohort_that_is_being_pinned_does_not_outlive_the_erasure(tmp_path):

@@ -94,6 +94,12 @@ def test_write_that_fails_midway_loses_nothing_and_says_why(capped, store, voice
     assert [capped.run(store, *command).status for command in commands] == [0, 0]
 
 
+def test_temporary_file_that_cannot_be_written_gives_one_message(capped, own, store, validated, tmp_path):
+    own.report(validated[2].id, tmp_path / "report.html")
+    ended = capped.run(store, "export", validated[2].id, f"--out={tmp_path}/a.zip", file_bytes=200_000)
+    assert ended.stderr == "Error: A temporary file cannot be written: File too large. Make room in TMPDIR.\n"
+
+
 def test_disk_that_is_really_full_ends_a_job_and_gc_makes_room(store, validated, voice, tmp_path):
     (disk := tmp_path / "disk").mkdir()
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", *MOUNT, disk], check=False).returncode:

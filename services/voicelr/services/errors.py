@@ -1,5 +1,6 @@
 """Turning errors into gRPC statuses with an ErrorInfo."""
 
+import errno
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,7 +12,7 @@ from google.rpc.error_details_pb2 import ErrorInfo
 from google.rpc.status_pb2 import Status
 from grpc_status.rpc_status import to_status
 
-from voicelr.core.errors import VoicelrError
+from voicelr.core.errors import UnavailableError, VoicelrError
 
 # A status travels twice in the trailing metadata, which clients limit to 8 KiB.
 _LONGEST_MESSAGE_BYTES = 2000
@@ -55,6 +56,10 @@ def statuses(method: str, context: grpc.ServicerContext) -> Iterator[None]:
     except grpc.RpcError:
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _abort(
+                context, UnavailableError(f"A temporary file cannot be written: {error.strerror}. Make room in TMPDIR.")
+            )
         _log.exception("%s failed unexpectedly.", method)
         _abort(context, VoicelrError(f"An internal error occurred ({type(error).__name__}: {error}).", "INTERNAL"))
 

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar, cast, get_args
 
 import msgspec
 
-from voicelr.core.errors import DamagedError, LostError, NotFoundError, UnusableError
+from voicelr.core.errors import DamagedError, LostError, NotFoundError, RefusedError, UnusableError
 from voicelr.workers import metrics
 from voicelr.workers.files import Files, folder_of
 from voicelr.workers.generations import Generation, Generations
@@ -135,14 +135,24 @@ class Workspace:
         metrics.CACHE_READS.labels("miss" if entry is None else "hit").inc()
         if entry is not None:
             return entry.value
+        if not is_cache(key):
+            return self._remember(generation, key, self._pinned(key, kind))
         try:
             return self._remember(generation, key, unpack(io.BytesIO(self.content(key)), kind))
         except (DamagedError, NotFoundError) as error:
-            if not is_cache(key):
-                raise
             if isinstance(error, DamagedError):
                 self.store.delete(key)
             raise LostError(f"The cached object {key} is gone or damaged. Try again.") from error
+
+    def _pinned(self, key: str, kind: Any) -> Unpacked:
+        content = self.content(key)
+        try:
+            return unpack(io.BytesIO(content), kind)
+        except DamagedError as error:
+            raise RefusedError(
+                f"{key} is sound, but this release cannot read it ({error.__cause__}). Use the one that wrote it.",
+                "RELEASE_MISMATCH",
+            ) from None
 
     def _remember(self, generation: Generation, key: str, entry: Unpacked) -> Any:
         with self._lock, suppress(ValueError):  # raised for a value that is larger than the whole cache
