@@ -56,6 +56,7 @@ class Cluster:
         """Start one of voicelr's processes. It is ready once it shows its metrics."""
         port = self.metrics_ports[name] = free_port()
         environment = {**self.environment, **_variables(settings), "VOICELR_METRICS_LISTEN": f"127.0.0.1:{port}"}
+        environment["TMPDIR"] = str(self.folder)  # a killed process cannot clear up after itself
         log = self.folder / f"{name}.log"
         self.processes[name] = Process(command, environment, log, lambda: listens(port))
         return self.processes[name]
