@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the image with no container engine and no image registry, and runs the demo in it.
-# It needs root, buildah and debootstrap, and about 6 GB in TMPDIR.
+# It needs root, buildah and debootstrap, and several GB in TMPDIR.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
