@@ -33,6 +33,10 @@ def test_gmm_ubm_meets_its_limit_on_studio_speech_and_refuses_a_call(client, val
         client.compare(known, speech / "questioned-gsm" / "8842-302201-1.wav", "studio")
 
 
+def test_auto_meets_its_limit_on_studio_speech(validate):
+    assert validate(system="auto").measures.cllr_unbounded <= 0.075
+
+
 def test_calls_bring_everything_down_to_the_telephone_band(validate):
     (calibration,) = validate("questioned-gsm.csv").calibrations
     assert (calibration.known.band, calibration.band, calibration.measures.trials) == ("wide", "telephone", 3750)

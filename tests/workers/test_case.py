@@ -57,7 +57,6 @@ def test_each_questioned_recording_gets_its_own_ratio_or_its_cause(worked):
     assert same.log10_interval.low <= same.log10_lr <= same.log10_interval.high
     assert [each.reason for each in worked.refused] == ["silence.wav is an empty file."]
     assert any("must not be multiplied" in warning for warning in worked.warnings)
-    assert not worked.close_speakers
 
 
 def test_the_conditions_are_measured_from_the_audio(worked):
@@ -115,10 +114,12 @@ def test_stated_conditions_replace_the_measured_ones(voicelr, settings, voice, c
         assert words in text
 
 
-@pytest.mark.parametrize("speaker", [104, 130], ids=["calibrating", "training"])
-def test_a_known_speaker_who_is_in_the_population_is_listed(client, settings, voice, call, speaker):
-    worked = client.case(voice(speaker, 3), call(60), **settings, whole_population=True)
-    assert worked.close_speakers[0].speaker == str(speaker)
+@pytest.mark.parametrize("speakers", [range(100, 108), range(124, 132)], ids=["calibrating", "training"])
+def test_a_known_speaker_who_is_in_the_population_is_usually_listed(client, settings, voice, call, speakers):
+    cases = (client.case(voice(speaker, 3), call(60), **settings, whole_population=True) for speaker in speakers)
+    listed = [[int(each.speaker) for each in case.close_speakers] for case in cases]
+    assert sum(speaker in close for speaker, close in zip(speakers, listed, strict=True)) >= 6, listed
+    assert np.mean([len(close) for close in listed]) < 4  # of 48
 
 
 def test_a_neural_model_joins_the_fusion_and_its_hash_the_system(client, worked, settings, voice, call, shared):

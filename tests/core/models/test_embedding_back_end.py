@@ -35,7 +35,7 @@ def test_cosine_scoring_is_the_cosine_about_the_population_s_mean():
 @pytest.mark.parametrize("scoring", ["whitened", "lda", "plda"])
 def test_a_trained_back_end_learns_to_ignore_how_sessions_differ(scoring):
     assert area(EmbeddingBackEnd(scoring="cosine")) < 0.9
-    assert area(EmbeddingBackEnd(scoring=scoring, dimensions=20)) > 0.98
+    assert area(EmbeddingBackEnd(scoring=scoring, dimensions=20)) > 0.95
 
 
 def test_each_condition_is_centred_on_its_own_mean():

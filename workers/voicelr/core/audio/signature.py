@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voicelr.core.arrays import Floats, Samples
+from voicelr.core.arrays import Floats, Ints, Samples
 from voicelr.core.audio.speech import FRAME_RATE
 from voicelr.core.features.spectra import band_powers
 
@@ -12,7 +12,8 @@ _BIN_HZ = 31.25
 _OCTAVES_HZ = (300, 700, 1500, 3200, 6000)
 _DEPTH_DB = 60
 _LOW_HZ = np.array([60, 125, 190, 250, 310, 410, 500, 700, 1000, 1500])
-_HIGH_SHARES = np.linspace(0.4, 0.94, 13)
+# Of half the rate. Any higher, and the steepness of a resampler or of a line's filter would pass for a lower edge.
+_HIGH_SHARES = np.linspace(0.4, 0.8, 11)
 
 
 class Signature(NamedTuple):
@@ -50,14 +51,14 @@ def signature(samples: Samples, rate: int) -> Signature:
     return Signature(spectrum.astype(np.float64), np.concatenate([np.ravel(part) for part in dynamics], dtype=float))
 
 
-def _persistence(harmonics: Floats, frames: np.ndarray, lag: int) -> float:
+def _persistence(harmonics: Floats, frames: Ints, lag: int) -> float:
     """How much of these frames' fine structure is still there a little later: some in babble, much in a room."""
     now, later = harmonics[frames], harmonics[np.minimum(frames + lag, len(harmonics) - 1)]
     return float((now * later).sum() / (np.sqrt((now**2).sum() * (later**2).sum()) + 1e-9))
 
 
-def _bins(hz: np.ndarray) -> np.ndarray:
-    return np.rint(hz / _BIN_HZ).astype(int)
+def _bins(hz: Floats) -> Ints:
+    return np.asarray(np.rint(hz / _BIN_HZ), np.int64)
 
 
 def _decibels(power: np.ndarray) -> Floats:

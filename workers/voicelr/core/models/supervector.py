@@ -45,7 +45,7 @@ class FitNuisance(Stage, frozen=True):
             deviations.append((vectors - means[-1])[: len(vectors) if len(vectors) > 1 else 0])
         step = math.ceil(model["count"] / _PIECE_VECTORS / _MOST_PIECES)
         return {
-            "sum": np.sum(means, axis=0, dtype=np.float64),
+            "sum": np.asarray(np.sum(means, axis=0, dtype=np.float64)),
             "speakers": np.array(len(means)),
             "deviations": np.concatenate(deviations)[::step].copy(),
         }

@@ -62,7 +62,8 @@ def stand_ins(
     speakers: dict[str, list[Recorded]], known: Conditions, questioned: Conditions, babble: str
 ) -> tuple[list[Member], list[Member]]:
     """Each speaker's longest recording as the known side, and pieces of their other sessions as the questioned one."""
-    knowns, questioneds = [], []
+    knowns: list[Member] = []
+    questioneds: list[Member] = []
     for name, (longest, *rest) in speakers.items():
         turn = int(fingerprint(name), 16) % VARIANTS
         knowns.append(_simulated(longest, known, 0.0, known.speech_s * _LENGTHS[turn % 3], chain(known, turn, babble)))

@@ -11,14 +11,14 @@ from voicelr.workers.jobs.testing import Tested
 from voicelr.workers.jobs.trials import Group, score
 from voicelr.workers.sources import Clip
 
-_CLOSE_SHARE = 0.25
+_CLOSE_SHARE = 0.15
 _MOST_LISTED = 10
 
 
 def close_speakers(
     run: Run, tested: Tested, known: tuple[Clip, ...], *groups: Sequence[tuple[str, Clip]]
 ) -> list[CloseSpeaker]:
-    """Those whose recordings score, on average, above a quarter of the validation's same-speaker trials.
+    """Those whose recordings score, on average, as the same speaker would: above the validation's lowest few.
 
     Each group lists speakers with a clip of theirs that resembles the questioned side.
     """
