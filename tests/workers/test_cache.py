@@ -49,6 +49,16 @@ def test_run_that_is_stopped_halfway_resumes_to_the_same_result(validated, corpu
     assert all(path.stat().st_mtime_ns == written for path, written in measured.items())
 
 
+def test_open_job_whose_request_is_damaged_fails_and_is_closed(store):
+    (job,) = store.glob("jobs/*")
+    (store / "open" / "request").mkdir(parents=True)
+    (job / "outcome").rename(store / "open" / "request" / job.name)
+    damage(job / "request")
+    with Client(home=store) as client, pytest.raises(DamagedError, match="request is damaged"):
+        client.wait(jobs(client)[0])
+    assert not list(store.glob("open/*/*"))
+
+
 def test_comparison_needs_nothing_from_the_cache(store, validated, voice):
     for folder in [store / "cache", *store.glob("files/*/cache")]:
         shutil.rmtree(folder)

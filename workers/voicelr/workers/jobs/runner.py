@@ -182,14 +182,14 @@ class Runner:
                 del self._threads[job]
 
     def _attempt(self, job: str, lease: Lease) -> None:
-        audit.caller.set(self.records.get(job).creator)
-        packed = read_message(self._store, f"jobs/{job}/request", any_pb2.Any)
-        kind = KINDS[packed.TypeName()]
-        request = kind.request.FromString(packed.value)
         if not self._store.exists(f"jobs/{job}/outcome"):
             run = Run(self._workspace, self._catalogue, self._executor, "batch", self._reporter(job, lease), job)
-            outcome = Operation(done=True)
+            outcome, makes = Operation(done=True), "unknown"
             try:
+                audit.caller.set(self.records.get(job).creator)
+                packed = read_message(self._store, f"jobs/{job}/request", any_pb2.Any)
+                kind = KINDS[packed.TypeName()]
+                request, makes = kind.request.FromString(packed.value), kind.makes
                 outcome.response.Pack(self._despite_lost_cache(run, lambda: kind.run(run, request)))
             except _StoppedError:
                 raise
@@ -200,9 +200,10 @@ class Runner:
             outcome.progress.CopyFrom(run.progress)
             if not self._store.exists(f"jobs/{job}/outcome"):
                 write_message(self._store, f"jobs/{job}/outcome", outcome)
-            metrics.JOBS.labels(kind.makes, outcome.error.reason or "OK").inc()
+            metrics.JOBS.labels(makes, outcome.error.reason or "OK").inc()
             _log.info("The job ended: %s", outcome.error.reason or "OK")
-        self._store.delete(f"open/{_digest(request)}/{job}")
+        for key in [key for key in self._store.keys("open/") if key.endswith(job)]:
+            self._store.delete(key)
 
     def _despite_lost_cache(self, run: Run, job: Callable[[], Message]) -> Message:
         """Run a job again from the top when cached work is gone or damaged, unless the same loss keeps recurring."""
