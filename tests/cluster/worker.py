@@ -9,7 +9,8 @@ from voicelr.services.cluster import __main__ as entry
 
 def run_with_traps(role, settings, run=entry._run):
     # Imported only now that the environment is set up.
-    from voicelr.workers.steps.batch import Block, Roster
+    from voicelr.workers.rows import Roster
+    from voicelr.workers.steps.batch import Block
 
     def compute(block, workspace, compute=Block.compute):
         for path in map(Path, workspace.load(block.questioned, Roster).names):

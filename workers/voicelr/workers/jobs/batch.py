@@ -17,8 +17,9 @@ from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.jobs.design import refuse
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards, survey
+from voicelr.workers.rows import Roster
 from voicelr.workers.sources import Member
-from voicelr.workers.steps.batch import Block, Rank, Roster
+from voicelr.workers.steps.batch import Block, Rank
 from voicelr.workers.steps.scoring import PACK_SIZE, Enrol
 from voicelr.workers.steps.step import fingerprint
 from voicelr.workers.steps.survey import Finding
