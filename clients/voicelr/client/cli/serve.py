@@ -22,6 +22,9 @@ def serve(
     service: Annotated[Service, Argument(help="The gRPC front, or the calibration service.")] = Service.front,
 ) -> None:
     """Run a cluster's server, with the settings in the VOICELR_* variables."""
+    # glibc would give each of a server's many threads a heap of its own, and keep what each has freed.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(256 << 10))
     _become(service)
 
 
