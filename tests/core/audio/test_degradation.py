@@ -72,12 +72,12 @@ def test_an_unknown_codec_is_refused_with_the_valid_ones():
 
 
 def test_the_same_seed_repeats_and_another_seed_or_recording_draws_other_noise():
-    def noise(samples, seed):
-        return degraded(samples, noise=Noise(10), seed=seed)[0] - samples
+    def noise(seed, active=None):
+        return degraded(WHITE, active, noise=Noise(10), seed=seed)[0] - WHITE
 
-    assert np.array_equal(noise(WHITE, 1), noise(WHITE, 1))
-    for other in (noise(WHITE, 2), noise(WHITE[::-1].copy(), 1)):
-        assert abs(np.corrcoef(noise(WHITE, 1), other)[0, 1]) < 0.02
+    assert np.array_equal(noise(1), noise(1))
+    for other in (noise(2), noise(1, np.arange(800) > 5)):
+        assert abs(np.corrcoef(noise(1), other)[0, 1]) < 0.02
 
 
 def test_a_piece_counts_net_speech_and_keeps_its_pauses():
