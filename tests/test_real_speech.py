@@ -1,10 +1,13 @@
 """The whole path on real recordings."""
 
 import json
+import re
 
 import pytest
+import soundfile
+import soxr
 
-from tests.manifests import read_rows
+from tests.manifests import absolute_rows, read_rows, write_rows
 from voicelr.client import RefusedError, VoicelrError
 
 
@@ -44,11 +47,15 @@ def test_calls_bring_everything_down_to_the_telephone_band(validate):
 
 
 def test_every_format_has_its_expected_outcome(voicelr, client, validate, shared, speech, tmp_path):
-    """Two systems for recordings of 5 to 12 s, one for each band, since a name has one recipe."""
-    for band, questioned, seconds in (("wide", "questioned.csv", 5), ("telephone", "questioned-gsm.csv", 8)):
-        recipe = tmp_path / "short.toml"
-        recipe.write_text(f'preset = "gmm-ubm"\nspeech.questioned_s = {seconds}')
-        validate(questioned, recipe, name=band)
+    """A system for recordings of 5 s in each band."""
+    recipe, calls = tmp_path / "short.toml", absolute_rows(speech / "questioned.csv")
+    recipe.write_text('preset = "gmm-ubm"\nspeech.questioned_s = 5')
+    for number, row in enumerate(calls):
+        samples, rate = soundfile.read(row["path"], frames=12 * 16000)
+        row["path"] = tmp_path / f"{number}.wav"
+        soundfile.write(row["path"], soxr.resample(samples, rate, 8000), 8000)
+    validate(system=recipe, name="wide")
+    validate(write_rows(tmp_path / "calls.csv", calls), recipe, name="telephone")
     folder, known, lossless = shared / "data" / "formats", speech / "known" / "8842-304647.opus", set()
     for row in read_rows(folder / "expected.csv"):
         path, expected = folder / row["file"], row["expected"]
@@ -65,7 +72,8 @@ def test_every_format_has_its_expected_outcome(voicelr, client, validate, shared
             "warning" in expected,
         ), path
         comparison = client.compare(known, path, quality["band"])
-        assert comparison.log10_lr > 0, path
+        # Same-speaker evidence can be lost to a coarse codec or to clipping, but not without a warning.
+        assert comparison.log10_lr > 0 or re.search("is coded with|clipped", str(comparison.warnings)), path
         if row["same_samples"] == "yes":
             lossless.add(comparison.log10_lr_unbounded)
     assert len(lossless) == 1

@@ -108,7 +108,7 @@ def minute_manifests(folder):
 def compare(folder):
     row("voicelr --help", "ms", 1000 * np.median([voicelr(folder, "--help")[0] for _ in range(7)]))
     voicelr(folder, *minute_manifests(folder))
-    pairs, options = list(new_minutes(folder, 15)), ["--system=minutes"]
+    pairs, options = list(new_minutes(folder, 15)), ["--system=minutes", "--one-speaker"]
     row(
         "compare, two new minutes, embedded",
         "ms",
@@ -124,7 +124,7 @@ def compare(folder):
         with Client(address) as client:
             starts = [
                 time.perf_counter(),
-                *(client.compare(*pair, "minutes") and time.perf_counter() for pair in pairs[10:]),
+                *(client.compare(*pair, "minutes", one_speaker=True) and time.perf_counter() for pair in pairs[10:]),
             ]
         row("compare, two new minutes, cluster, SDK", "ms", 1000 * np.median(np.diff(starts)))
 

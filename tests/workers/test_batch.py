@@ -84,11 +84,11 @@ def test_gallery_gains_and_loses_recordings_and_keeps_its_versions(client, sides
     def searched(gallery):
         return {row["known"] for row in client.rows(client.batch("lab", gallery, sides[1], top=10)).to_pylist()}
 
-    client.update_corpus("gallery", add=sides[0])
-    client.update_corpus("gallery", add=listing(tmp_path / "more.csv", [voice(50), voice(57)]))
-    corpus = client.update_corpus("gallery", remove=[str(voice(51))])
+    client.update_corpus("suspects", add=sides[0])
+    client.update_corpus("suspects", add=listing(tmp_path / "more.csv", [voice(50), voice(57)]))
+    corpus = client.update_corpus("suspects", remove=[str(voice(51))])
     assert (corpus.version, corpus.recordings) == (3, 7)
-    assert searched("gallery") == {str(voice(n)) for n in range(50, 58) if n != 51}
-    assert searched("gallery@1") == {str(voice(n)) for n in SPEAKERS}
+    assert searched("suspects") == {str(voice(n)) for n in range(50, 58) if n != 51}
+    assert searched("suspects@1") == {str(voice(n)) for n in SPEAKERS}
     with pytest.raises(NotFoundError, match=r"has no recording nobody\.wav"):
-        client.update_corpus("gallery", remove=["nobody.wav"])
+        client.update_corpus("suspects", remove=["nobody.wav"])

@@ -31,7 +31,9 @@ def test_second_identical_run_recomputes_and_rewrites_nothing(store, validated, 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_run_that_is_stopped_halfway_resumes_to_the_same_result(validated, corpus, recipe, tmp_path, stop):
     manifests = [f"--{role}={path}" for role, path in corpus.items()]
-    command = [sys.executable, "-m", "voicelr.client", "validate", *manifests, f"--system={recipe}", "--name=lab"]
+    # A process that was started in the background inherits a SIGINT that is ignored.
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import voicelr.client.__main__"
+    command = [sys.executable, "-c", start, "validate", *manifests, f"--system={recipe}", "--name=lab"]
     with subprocess.Popen(
         [*command, f"--out={tmp_path}"], env=os.environ | {"VOICELR_HOME": str(tmp_path)}, stderr=subprocess.PIPE
     ) as run:

@@ -114,11 +114,11 @@ def test_stated_conditions_replace_the_measured_ones(voicelr, settings, voice, c
         assert words in text
 
 
-@pytest.mark.parametrize("speakers", [range(100, 108), range(124, 132)], ids=["calibrating", "training"])
+@pytest.mark.parametrize("speakers", [range(100, 124), range(124, 148)], ids=["calibrating", "training"])
 def test_a_known_speaker_who_is_in_the_population_is_usually_listed(client, settings, voice, call, speakers):
     cases = (client.case(voice(speaker, 3), call(60), **settings, whole_population=True) for speaker in speakers)
     listed = [[int(each.speaker) for each in case.close_speakers] for case in cases]
-    assert sum(speaker in close for speaker, close in zip(speakers, listed, strict=True)) >= 6, listed
+    assert sum(speaker in close for speaker, close in zip(speakers, listed, strict=True)) >= 18, listed
     assert np.mean([len(close) for close in listed]) < 4  # of 48
 
 

@@ -56,6 +56,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     questioned: Coverage
     calibrator: Calibrator
     fewest_vectors: dict[Side, tuple[int, ...]]
+    lossy_codecs: dict[Side, frozenset[str]]
     evidence: str
     trained_on: Seen
     tested_on: Seen
@@ -111,6 +112,14 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         if amount > coverage.most:
             cautions.append(
                 f"holds {amount:.1f} {coverage.unit}, and was cut to {coverage.most:.1f}, the most that was validated."
+            )
+        # The recordings of a simulated validation keep no codec's name, and were made to resemble the case's.
+        if not self.simulation and (
+            new := [codec for codec in finding.lossy_codecs if codec not in self.lossy_codecs[side]]
+        ):
+            cautions.append(
+                f"is coded with {' and '.join(new)}, as no validation recording on its side was. "
+                "A codec can make one speaker look like two."
             )
         if not self.tested_on.marks.isdisjoint(finding.marks):
             cautions.append("was used to validate this system, so the calibration is not independent of it.")

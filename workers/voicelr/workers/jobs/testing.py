@@ -12,7 +12,7 @@ from voicelr.core.errors import RefusedError
 from voicelr.core.evaluation.measures import Measures
 from voicelr.core.recipe import Recipe
 from voicelr.core.report.validation import Skipped
-from voicelr.workers.calibrated import Calibrated, Evidence, Seen, unscored
+from voicelr.workers.calibrated import SIDES, Calibrated, Evidence, Seen, unscored
 from voicelr.workers.jobs.design import Design, refuse, shared_audio
 from voicelr.workers.jobs.matching import Matcher
 from voicelr.workers.jobs.population import Population
@@ -132,6 +132,10 @@ class _Test:
             questioned=questioned.coverage,
             calibrator=fitted.calibrator,
             fewest_vectors=scored.fewest_vectors,
+            lossy_codecs={
+                side: frozenset(codec for index in indices for codec in self._findings[index].lossy_codecs)
+                for side, indices in zip(SIDES, members, strict=True)
+            },
             evidence=run.workspace.pin(evidence),
             trained_on=self._population.seen(),
             tested_on=Seen(

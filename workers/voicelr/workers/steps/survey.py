@@ -1,5 +1,6 @@
 """What decides how a source may be used: its band, length and noise, and the marks by which it is recognised."""
 
+import re
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from voicelr.workers.workspace import Workspace
 Row = dict[str, float | str | None]
 
 MAX_TABLE_BYTES = 256 << 20
+_LOSSLESS = re.compile(r"pcm_[suf]\d.*|flac|alac|wavpack")
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,6 +34,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     extent: Extent | None = None
     amounts: tuple[float, ...] = ()
     starts: tuple[tuple[float, Extent], ...] = ()
+    lossy_codecs: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     problem: str = ""
     reason: str = ""
@@ -108,7 +111,9 @@ def together(findings: Sequence[Finding]) -> Finding:
     if len({extent.band is None for extent in extents}) > 1:
         return Finding(files, signals, problem="mix audio with a table of measurements.", reason="NOT_AUDIO")
     warnings = tuple(dict.fromkeys(warning for finding in findings for warning in finding.warnings))
-    return Finding(files, signals, pool(extents), tuple(extent.amount for extent in extents), warnings=warnings)
+    codecs = tuple(sorted({codec for finding in findings for codec in finding.lossy_codecs}))
+    amounts = tuple(extent.amount for extent in extents)
+    return Finding(files, signals, pool(extents), amounts, lossy_codecs=codecs, warnings=warnings)
 
 
 def _examine(workspace: Workspace, source: Source) -> Finding:
@@ -126,7 +131,10 @@ def _examine(workspace: Workspace, source: Source) -> Finding:
         return Finding((source.file,), problem=str(error), reason=error.reason)
     quality = measured.measurement.quality
     extent = Extent(Band.WIDE if source.upsampled else quality.band, quality.speech_s, quality.snr_db)
-    return Finding((source.file,), (measured.digest,), extent, (quality.speech_s,), warnings=quality.warnings)
+    codecs = () if _LOSSLESS.fullmatch(quality.codec) else (quality.codec,)
+    return Finding(
+        (source.file,), (measured.digest,), extent, (quality.speech_s,), lossy_codecs=codecs, warnings=quality.warnings
+    )
 
 
 def rows_of(workspace: Workspace, source: Source) -> list[Row]:
