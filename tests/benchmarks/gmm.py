@@ -44,7 +44,7 @@ def kaldi_trials_a_second(known, questioned, ours):
 def kaldi_rate(frames):
     method, known, questioned = GmmUbm(), recording(1000), [recording(frames) for _ in range(128)]
     ours = method.score(MODEL, method.enrol(MODEL, [[known]]), method.prepare(MODEL, questioned))[0]
-    return kaldi_trials_a_second(known, questioned, ours)
+    return kaldi_trials_a_second([known], questioned, ours)
 
 
 def scoring():
