@@ -57,6 +57,9 @@ def test_every_format_has_its_expected_outcome(voicelr, client, validate, shared
     validate(system=recipe, name="wide")
     validate(write_rows(tmp_path / "calls.csv", calls), recipe, name="telephone")
     folder, known, lossless = shared / "data" / "formats", speech / "known" / "8842-304647.opus", set()
+    samples, rate = soundfile.read(folder / "reference.wav")
+    forms = {"wide": (samples, rate), "telephone": (soxr.resample(samples, rate, 8000), 8000)}
+    plain = {band: client.compare(known, audio, band).log10_lr for band, audio in forms.items()}
     for row in read_rows(folder / "expected.csv"):
         path, expected = folder / row["file"], row["expected"]
         inspected = voicelr("inspect", path, "--json")
@@ -72,8 +75,9 @@ def test_every_format_has_its_expected_outcome(voicelr, client, validate, shared
             "warning" in expected,
         ), path
         comparison = client.compare(known, path, quality["band"])
-        # Same-speaker evidence can be lost to a coarse codec or to clipping, but not without a warning.
-        assert comparison.log10_lr > 0 or re.search("is coded with|clipped", str(comparison.warnings)), path
+        # A coarse codec or clipping can move the result far from that of the same speech, but not without a warning.
+        if not re.search("is coded with|clipped", str(comparison.warnings)):
+            assert comparison.log10_lr == pytest.approx(plain[quality["band"]], abs=0.3), path
         if row["same_samples"] == "yes":
             lossless.add(comparison.log10_lr_unbounded)
     assert len(lossless) == 1
