@@ -56,11 +56,12 @@ def test_first_case_and_the_readmes_case(shared, recordings, home, tmp_path):
 
     usage = [block for block in blocks("README.md") if not re.search(r"\b(pip|make) ", block[1])]
     assert len(usage) == 2
-    assert "The replay agrees." in run(blocks("docs/first-case.md") + usage, tmp_path, home)
+    assert "The replay agrees." in run(blocks("docs/first-case.md"), tmp_path, home)
+    assert "2027/014" in (tmp_path / "case.html").read_text()
+    assert "Report: case.html" in run(usage, tmp_path, home)
     ranked = sorted(read_rows(tmp_path / "results.csv"), key=lambda row: -float(row["log10_lr_unbounded"]))
     assert len(ranked) == 2
     assert [row["known"] for row in read_rows(tmp_path / "hits.csv")] == [row["known"] for row in ranked]
-    assert "2027/014" in (tmp_path / "case.html").read_text()
 
 
 def test_validation_on_a_corpus_laid_out_as_librispeech_is(recordings, home, tmp_path):
