@@ -17,7 +17,7 @@ from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.jobs.case_design import calibrating_speakers
 from voicelr.workers.jobs.case_report import MAX_COMPARISONS
 from voicelr.workers.jobs.comparison import MAX_KNOWN
-from voicelr.workers.jobs.design import duplicates, refuse, where
+from voicelr.workers.jobs.design import assumed_sessions, duplicates, refuse, where
 from voicelr.workers.jobs.matching import check_audio
 from voicelr.workers.messages import name_of, source_of
 from voicelr.workers.sources import Member
@@ -62,8 +62,7 @@ def brief_of(request: pb.CreateCaseRequest, catalogue: Catalogue) -> Brief:
     check_audio([*known, *questioned, *population])
     refuse(duplicates(population))
     calibrating_speakers(population)
-    if not all(member.sessions for member in population):
-        warnings.append("Some recordings have no session, so each such file was assumed to be a session of its own.")
+    warnings += assumed_sessions(population)
     return Brief(replace(recipe, conditions=stated), known, questioned, population, warnings)
 
 

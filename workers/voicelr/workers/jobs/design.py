@@ -99,6 +99,13 @@ def session_of(member: Member) -> tuple[str, ...]:
     return member.sessions or (member.sources[0].file,)
 
 
+def assumed_sessions(members: Iterable[Member]) -> list[str]:
+    """The warning that is owed where `session_of` has to stand in for a session."""
+    if all(member.sessions for member in members):
+        return []
+    return ["Some recordings have no session, so each such file was assumed to be a session of its own."]
+
+
 def pooled(known: Sequence[Member]) -> list[Member]:
     groups = defaultdict(list)
     for member in known:

@@ -13,6 +13,7 @@ from voicelr.workers.corpora import Corpora
 from voicelr.workers.jobs.design import (
     Design,
     Protocol,
+    assumed_sessions,
     check_label,
     duplicates,
     lookalikes,
@@ -98,8 +99,8 @@ def design_of(roles: Roles, plan: Plan) -> Design:
     if plan.population_speakers:
         population = _fewer(population, plan.population_speakers, within)
     _check_filled(protocol, population, known, questioned, development)
-    if not (plan.within_session or all(member.sessions for member in (*known, *questioned))):
-        warnings.append("Some recordings have no session, so each such file was assumed to be a session of its own.")
+    if not plan.within_session:
+        warnings += assumed_sessions([*known, *questioned])
     warnings += lookalikes(population, [*known, *questioned])
     objections = [_OPTIMISTIC] * plan.within_session + [_NO_ONE_SYSTEM] * (protocol == "leave-two-out")
     return Design(
