@@ -9,19 +9,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from tests.benchmarks import kaldi_models as kaldi
+from tests.benchmarks.speech_frames import model, recordings
 from tests.benchmarks.table import best_seconds, row
 from voicelr.core.models.gmm import Gmm, map_adapt, refit, statistics
 from voicelr.core.models.gmm_ubm import GmmUbm
 
-RNG = np.random.default_rng(0)
-UBM = Gmm(RNG.dirichlet(np.full(256, 10)), 0.4 * RNG.normal(size=(256, 60)), RNG.uniform(0.6, 1.1, (256, 60)))
-FLOOR = np.full(60, 0.01)
-MODEL = {**UBM._asdict(), "floor": FLOOR}
-
-
-def recording(frames):
-    components = RNG.choice(256, frames, p=UBM.weights)
-    return RNG.normal(UBM.means[components], np.sqrt(UBM.variances[components])).astype(np.float32)
+MODEL = model()
+UBM, FLOOR = Gmm.of(MODEL), MODEL["floor"]
 
 
 def kaldi_trials_a_second(known, questioned, ours):
@@ -42,17 +36,17 @@ def kaldi_trials_a_second(known, questioned, ours):
 
 
 def kaldi_rate(frames):
-    method, known, questioned = GmmUbm(), recording(1000), [recording(frames) for _ in range(128)]
+    method, known, questioned = GmmUbm(), recordings(1, 1000)[0], recordings(128, frames)
     ours = method.score(MODEL, method.enrol(MODEL, [[known]]), method.prepare(MODEL, questioned))[0]
     return kaldi_trials_a_second([known], questioned, ours)
 
 
 def scoring():
     method = GmmUbm()
-    known = [[recording(1000)] for _ in range(512)]
+    known = [[each] for each in recordings(512, 1000)]
     enrolled = method.enrol(MODEL, known)
     for frames in (2200, 2400):
-        questioned = [recording(frames) for _ in range(32)]
+        questioned = recordings(32, frames)
         prepared = method.prepare(MODEL, questioned)
         rate = 512 * 32 / best_seconds(lambda block=prepared: method.score(MODEL, enrolled, block))
         peer = kaldi_rate(frames) if kaldi.installed() else None
@@ -63,7 +57,7 @@ def scoring():
 
 def training():
     """Both on float32. Ten passes, since scikit-learn adds an E step at the end."""
-    frames = recording(30_000)
+    frames = np.concatenate(recordings(100, 300))
     weights, means, variances = (part.astype(np.float32) for part in UBM)
     start = {"weights_init": weights / weights.sum(), "means_init": means, "precisions_init": 1 / variances}
     peer = GaussianMixture(256, covariance_type="diag", max_iter=10, tol=0, **start)

@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from tests.benchmarks import kaldi_models as kaldi
-from tests.benchmarks.gmm import RNG, UBM, recording
+from tests.benchmarks.gmm import UBM
+from tests.benchmarks.speech_frames import recordings as speech
 from tests.benchmarks.table import best_seconds, row
-from voicelr.core.models.gmm import posteriors, powers
+from voicelr.core.models.gmm import powers
 from voicelr.core.models.plda import Plda
+from voicelr.core.models.posteriors import Posteriors
 from voicelr.core.models.total_variability import extract, random_loadings
 
 DIMENSIONS = 150
+RNG = np.random.default_rng(0)
 
 
 def kaldi_seconds(folder, recordings):
@@ -31,14 +34,14 @@ def kaldi_seconds(folder, recordings):
 
 
 def extraction(folder):
-    recordings = [recording(2400) for _ in range(128)]
+    recordings = speech(128, 2400)
     loadings, centre = random_loadings(UBM, DIMENSIONS), UBM.centre()
     coefficients = UBM.coefficients(centre)
 
     def posteriors_alone():
         for frames in recordings:
             for rows in powers(frames, centre):
-                posteriors(coefficients, rows)
+                Posteriors.of(coefficients @ rows.T)
 
     whole = best_seconds(lambda: extract(UBM, loadings, recordings)) / len(recordings)
     rest = whole - best_seconds(posteriors_alone) / len(recordings)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
 from tests.core.models.training import train, voices
 from voicelr.core.errors import RefusedError
 from voicelr.core.models.exponential import exp32, exp64
-from voicelr.core.models.gmm import Gmm, refit
+from voicelr.core.models.gmm import Gmm, refit, statistics
 from voicelr.core.models.gmm_ubm import GmmUbm
 
 
@@ -56,3 +57,15 @@ def test_a_constant_feature_is_refused_by_its_number():
     frames[:, 1] = 0.1
     with pytest.raises(RefusedError, match="Feature 2 has the same value"):
         train(GmmUbm(components=2), [[frames]])
+
+
+@pytest.mark.parametrize("components", [1, 63, 64, 65, 200])
+def test_statistics_equal_those_of_all_the_components_to_a_ten_thousandth_of_a_frame(components):
+    frames = voices(1, 1, 1500, 12)[0][0]
+    gmm = Gmm(np.full(components, 1 / components), frames[:components].astype(float), np.ones((components, 12)))
+    deviations = frames[:, None] - gmm.means
+    posteriors = softmax(-0.5 * (deviations**2).sum(axis=2), axis=1)
+    stats = statistics(gmm, np.array_split(frames, 2))
+    assert stats.counts.sum() == pytest.approx(len(frames))
+    for power, ours in enumerate((np.tile(stats.counts[:, None], 12), stats.first, stats.second)):
+        assert np.abs(ours - np.einsum("tc,tcd->cd", posteriors, deviations**power)).mean(axis=1).sum() < 0.15

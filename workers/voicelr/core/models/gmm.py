@@ -7,9 +7,10 @@ import numpy as np
 
 from voicelr.core.arrays import Arrays, Floats, Frames
 from voicelr.core.kernel import kernel
-from voicelr.core.models.exponential import exp32
+from voicelr.core.models.posteriors import Posteriors, log_densities
 
-_CHUNK = 768  # Frames at a time: their posteriors stay in the processor's cache.
+_CHUNK = 400  # Frames at a time: their posteriors stay in the processor's cache.
+_LANES = 16
 _NEGLIGIBLE = 1e-6  # Of a frame. It keeps a component that no frame reaches where it is, and its weight above 0.
 
 
@@ -53,24 +54,23 @@ def powers(frames: Frames, centre: Frames) -> Iterator[Frames]:
 
 def log_likelihoods(coefficients: Frames, rows: Frames) -> Frames:
     """The mixture's log density at each row of `powers`."""
-    return _to_posteriors(coefficients @ rows.T)
+    return log_densities(coefficients @ rows.T)
 
 
-def posteriors(coefficients: Frames, rows: Frames) -> Frames:
-    """Each component's share of each row of `powers`, of shape (components, rows)."""
-    joint = coefficients @ rows.T
-    _to_posteriors(joint)
-    return joint
+def weighted_sums(coefficients: Frames, centre: Frames, recordings: Iterable[Frames], columns: int) -> Floats:
+    """For each component, the first columns of `powers`, weighted by its posteriors and summed over the frames."""
+    # Whole vector registers are filled faster than part of one.
+    sums = np.zeros((len(coefficients), min(columns + -columns % _LANES, coefficients.shape[1])))
+    for frames in recordings:
+        for rows in powers(frames, centre):
+            Posteriors.of(coefficients @ rows.T).add_to(sums, rows)
+    return sums[:, :columns]
 
 
 def statistics(gmm: Gmm, recordings: Iterable[Frames]) -> GmmStats:
     """The E step."""
     centre = gmm.centre()
-    coefficients = gmm.coefficients(centre)
-    sums = np.zeros(coefficients.shape)
-    for frames in recordings:
-        for rows in powers(frames, centre):
-            sums += posteriors(coefficients, rows) @ rows
+    sums = weighted_sums(gmm.coefficients(centre), centre, recordings, 1 + 2 * len(centre))
     counts, first, second = np.hsplit(sums, [1, 1 + len(centre)])
     means = gmm.means - centre
     return GmmStats(counts[:, 0], first - counts * means, second - 2 * means * first + counts * means**2)
@@ -110,29 +110,3 @@ def _powers(centred: Frames) -> Frames:
             values[d] = centred[t, d]
             squares[d] = centred[t, d] * centred[t, d]
     return rows
-
-
-@kernel
-def _to_posteriors(joint: Frames) -> Frames:
-    """Turn log joint densities (components, frames) into posteriors in place, and return each frame's log density."""
-    components, count = joint.shape
-    peak = np.empty(count, np.float32)
-    total = np.empty(count, np.float32)
-    for t in range(count):
-        peak[t] = joint[0, t]
-        total[t] = 0
-    for c in range(components):
-        for t in range(count):
-            peak[t] = max(peak[t], joint[c, t])
-    for c in range(components):
-        for t in range(count):
-            # Any smaller, and the products that follow would be subnormal, which is slow.
-            joint[c, t] = exp32(max(joint[c, t] - peak[t], np.float32(-40)))
-            total[t] += joint[c, t]
-    for t in range(count):
-        peak[t] += np.log(total[t])
-        total[t] = np.float32(1) / total[t]
-    for c in range(components):
-        for t in range(count):
-            joint[c, t] *= total[t]
-    return peak

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from voicelr.core.arrays import Arrays, Floats, Frames
-from voicelr.core.models.gmm import Gmm, posteriors, powers
+from voicelr.core.arrays import Arrays, Floats, Frames, Mask
+from voicelr.core.kernel import kernel
+from voicelr.core.models.gmm import Gmm, weighted_sums
 
 _BATCH = 128  # Recordings at a time, each of which has a square matrix.
 
@@ -21,9 +22,15 @@ def random_loadings(ubm: Gmm, dimensions: int) -> Frames:
 
 def extract(ubm: Gmm, loadings: Frames, recordings: Sequence[Frames]) -> Floats:
     """One i-vector for each recording: the mean of its posterior."""
-    batches = _batches(ubm, loadings, recordings)
-    vectors = [np.linalg.solve(precisions, linear[..., None])[..., 0] for _, _, precisions, linear in batches]
-    return np.concatenate([np.empty((0, loadings.shape[2])), *vectors])
+    from scipy.linalg.lapack import sposv  # by Cholesky's factor, in a third of the time that NumPy's solver takes
+
+    vectors, upper = [], _upper(loadings.shape[2])
+    precision = np.zeros(upper.shape, np.float32)
+    for _, _, halves, linear in _batches(ubm, loadings, recordings):
+        for half, product in zip(halves, linear, strict=True):
+            precision[upper] = half
+            vectors.append(sposv(precision.T, product, lower=True, overwrite_a=True)[1])
+    return np.array(vectors, np.float64).reshape(-1, len(upper))
 
 
 def expect(ubm: Gmm, loadings: Frames, recordings: Sequence[Frames]) -> Arrays:
@@ -32,8 +39,8 @@ def expect(ubm: Gmm, loadings: Frames, recordings: Sequence[Frames]) -> Arrays:
     rows, columns = np.triu_indices(dimensions)
     weighted, prior = np.zeros((components, len(rows))), np.zeros(len(rows))
     cross = np.zeros((components * features, dimensions))
-    for counts, first, precisions, linear in _batches(ubm, loadings, recordings):
-        covariances = np.linalg.inv(precisions)
+    for counts, first, halves, linear in _batches(ubm, loadings, recordings):
+        covariances = np.linalg.inv(_symmetric(halves, dimensions))
         means = (covariances @ linear[..., None])[..., 0]
         moments = covariances[:, rows, columns] + means[:, rows] * means[:, columns]
         weighted += counts.T @ moments
@@ -61,28 +68,43 @@ def maximise(sums: Arrays) -> Frames:
 def _batches(
     ubm: Gmm, loadings: Frames, recordings: Sequence[Frames]
 ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
-    """Counts and first-order statistics, then the i-vectors' precisions and their products with the means."""
-    components, _, dimensions = loadings.shape
-    exact = loadings.astype(np.float64)
-    grams = (exact.mT @ exact).reshape(components, -1)
+    """Counts and first-order statistics, then the upper halves of the precisions, and their products with the means.
+
+    Products that span recordings are in double precision, so that an i-vector does not depend on its batch.
+    """
+    upper, exact = _upper(loadings.shape[2]), np.concatenate(loadings, dtype=np.float64)
+    grams = np.empty((len(loadings), upper.sum()))
+    for gram, each in zip(grams, loadings, strict=True):
+        gram[:] = (each.T @ each)[upper]
     for start in range(0, len(recordings), _BATCH):
         counts, first = _statistics(ubm, recordings[start : start + _BATCH])
-        precisions = counts @ grams
-        precisions[:, :: dimensions + 1] += 1
-        yield counts, first, precisions.reshape(-1, dimensions, dimensions), first @ exact.reshape(-1, dimensions)
+        halves = counts @ grams
+        halves[:, np.flatnonzero(np.eye(len(upper))[upper])] += 1
+        yield counts, first, halves, first @ exact
 
 
 def _statistics(ubm: Gmm, recordings: Sequence[Frames]) -> tuple[Floats, Floats]:
     """For each recording, the components' counts, and one row of all their summed, standardised deviations."""
-    centre = ubm.centre()
-    coefficients = ubm.coefficients(centre)
-    sums = np.zeros((len(recordings), len(coefficients), 1 + len(centre)))
-    for total, frames in zip(sums, recordings, strict=True):
-        for rows in powers(frames, centre):
-            total += posteriors(coefficients, rows) @ rows[:, : 1 + len(centre)]
-    first = sums[..., 1:] - sums[..., :1] * (ubm.means - centre)
-    first *= ubm.variances**-0.5
-    return sums[..., 0].copy(), first.reshape(len(recordings), -1)
+    centre, (components, features) = ubm.centre(), ubm.means.shape
+    coefficients, means, scales = ubm.coefficients(centre), ubm.means - centre, ubm.variances**-0.5
+    counts = np.empty((len(recordings), components))
+    first = np.empty((len(recordings), components, features))
+    for number, frames in enumerate(recordings):
+        sums = weighted_sums(coefficients, centre, [frames], 1 + features)
+        counts[number] = sums[:, 0]
+        _standardise(sums, means, scales, first[number])
+    return counts, first.reshape(len(recordings), -1)
+
+
+@kernel
+def _standardise(sums: Floats, means: Floats, scales: Floats, first: Floats) -> None:
+    for c in range(len(first)):
+        for d in range(first.shape[1]):
+            first[c, d] = (sums[c, 1 + d] - sums[c, 0] * means[c, d]) * scales[c, d]
+
+
+def _upper(size: int) -> Mask:
+    return ~np.tri(size, k=-1, dtype=bool)
 
 
 def _symmetric(halves: np.ndarray, size: int) -> Floats:
