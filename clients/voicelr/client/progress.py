@@ -1,10 +1,8 @@
 """Progress bars on standard error."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 
 class ProgressBars:
@@ -14,12 +12,15 @@ class ProgressBars:
     @contextmanager
     def showing(self) -> Iterator[Callable[[str, float], None]]:
         """A function that shows how far a stage has come. Each stage has its own estimate of the time left."""
-        console = Console(stderr=True)
-        if not (self._enabled and console.is_interactive):
+        if not (self._enabled and sys.stderr and sys.stderr.isatty()):
             yield lambda stage, fraction: None
             return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+        console = Console(stderr=True)
         columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-        with Progress(*columns, console=console, transient=True) as bars:
+        with Progress(*columns, console=console, transient=True, disable=not console.is_interactive) as bars:
             task = bars.add_task("", total=1, visible=False)
 
             def show(stage: str, fraction: float) -> None:

@@ -59,9 +59,11 @@ class Uploads:
         ).sha256
         if not missing:
             return
-        with connection.progress.showing() as show, ThreadPoolExecutor(_AT_ONCE) as pool:
-            for done, _ in enumerate(pool.map(lambda sha256: connection.call(self._upload, sha256), missing), 1):
-                show("Uploading", done / len(missing))
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            uploads = pool.map(lambda sha256: connection.call(self._upload, sha256), missing)
+            with connection.progress.showing() as show:
+                for done, _ in enumerate(uploads, 1):
+                    show("Uploading", done / len(missing))
 
     def _upload(self, sha256: str) -> pb.File:
         (content, recording), files = self._files[sha256], self._connection.files

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from voicelr.core.errors import InvalidError
-from voicelr.core.report.page import ratio
+from voicelr.core.report.ratios import ratio
 from voicelr.core.report.verbal import NEUTRAL, Step, verbal
 
 

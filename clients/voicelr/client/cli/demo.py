@@ -22,7 +22,7 @@ def demo(
     from voicelr.client import Client
     from voicelr.client.synthetic import write_manifest, write_voice
 
-    say(_NOTICE, "bold", stderr=json)
+    say(_NOTICE, bold=True, stderr=json)
     with tempfile.TemporaryDirectory() as home, Client(server, home=home) as client:
         validation = client.validate(
             population=write_manifest(out / "population.csv", range(40), [1, 2], _SECONDS),

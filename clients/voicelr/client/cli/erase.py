@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
-from rich.filesize import decimal
 from typer import Argument, Option
 
 from voicelr.client.cli import options as o
@@ -60,4 +59,6 @@ def gc(
 
 
 def _freed(freed: "Freed") -> str:
+    from rich.filesize import decimal
+
     return f"{freed.objects:,} objects ({decimal(freed.size_bytes)})"

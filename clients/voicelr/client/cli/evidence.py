@@ -62,7 +62,7 @@ def replay(
     if json:
         print_json(result)
     else:
-        say("The replay agrees." if result.agrees else "The replay DOES NOT agree.", "bold")
+        say("The replay agrees." if result.agrees else "The replay DOES NOT agree.", bold=True)
         line, stored = "log10 LR {:.4f}, unbounded {:.4f}".format, result.stored
         before, now = line(stored.log10_lr, stored.log10_lr_unbounded), line(result.log10_lr, result.log10_lr_unbounded)
         print_fields({"stored": before, "recomputed": now})

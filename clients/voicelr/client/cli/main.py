@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 import sys
 
@@ -71,4 +72,5 @@ def main() -> None:
         # Interrupted. Every write is atomic, so there is no need to wait for the steps that are running.
         say("Stopped. The same command resumes.", stderr=True)
         os._exit(130)
+    gc.freeze()  # or Python would search every imported module for garbage as it exits
     sys.exit(status if isinstance(status, int) else 0)

@@ -1,14 +1,15 @@
 """How results are printed. Users' text is never read as markup or as a terminal's control codes."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typer import secho
+
+from voicelr.core.report.ratios import ratio
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -30,8 +31,8 @@ def print_json(document: "Message | dict[str, Any] | list[Any]") -> None:
     print(json.dumps(document, indent=2, default=as_dict))
 
 
-def say(text: str, style: str = "", stderr: bool = False) -> None:
-    Console(stderr=stderr).print(_plain(text, style), soft_wrap=True)
+def say(text: str, colour: str | None = None, bold: bool | None = None, stderr: bool = False) -> None:
+    secho(_plain(text), fg=colour, bold=bold, err=stderr, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def warn(warnings: Sequence[str]) -> None:
@@ -48,20 +49,22 @@ def print_fields(fields: dict[str, object]) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False)
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
-        table.add_row(*(_plain(str(cell)) for cell in row))
+        table.add_row(*(Text(_plain(str(cell))) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=10_000)).print(table)
 
 
 def print_comparison(comparison: "Comparison") -> None:
-    from voicelr.core.report.page import ratio
-
     interval, bounds = comparison.log10_interval, comparison.log10_bounds
-    say(f"LR {ratio(comparison.log10_lr)}: {comparison.verbal}.", "bold")
+    say(f"LR {ratio(comparison.log10_lr)}: {comparison.verbal}.", bold=True)
     fields: dict[str, object] = {
         "log10 LR": f"{comparison.log10_lr:.2f} (calibration's 95% interval {interval.low:.2f} to {interval.high:.2f})",
         "unbounded": f"{comparison.log10_lr_unbounded:.2f} (bounds {bounds.low:.2f} to {bounds.high:.2f})",
@@ -103,5 +106,5 @@ def summarised(skipped: Iterable["Skipped"], fate: str) -> list[str]:
     ]
 
 
-def _plain(text: str, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text), style)
+def _plain(text: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)

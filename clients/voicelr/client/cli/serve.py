@@ -30,6 +30,10 @@ def serve(
 
 def worker(lane: Annotated[Lane, Argument(help="Single comparisons, or the steps of jobs.")]) -> None:
     """Run a cluster's worker, with the settings in the VOICELR_* variables."""
+    # glibc would return the arrays of each step to the system, and the next step would wait for them page by page.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(64 << 20))
     _become(lane)
 
 
