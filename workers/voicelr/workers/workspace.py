@@ -81,8 +81,10 @@ class Workspace:
         return cast(T, _value(self._load(key, _outcome_of(step))))
 
     def save(self, step: Step[T], value: T) -> None:
-        """Keep an output that came about as part of another step's work."""
-        self.store.put(step.key, io.BytesIO(pack(_Outcome(value))))
+        """Keep an output that came about as part of another step's work. It must unpack just as it is."""
+        key, generation, content = step.key, self.store.generation(), pack(outcome := _Outcome(value))
+        self.store.put(key, io.BytesIO(content))
+        self._remember(generation, key, Unpacked(outcome, len(content)))
 
     def pin(self, value: object, voices: object = ()) -> str:
         """Keep a value for good, under its content's hash. It goes if a recording that `voices` names is erased."""

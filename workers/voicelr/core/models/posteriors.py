@@ -91,7 +91,7 @@ def _accumulate(components: np.ndarray, shares: Frames, ends: np.ndarray, rows: 
             total += shares[i]
         for i in range(start, ends[t]):
             component, posterior = components[i], shares[i] / total
-            for d in range(added.shape[1]):
+            for d in range(sums.shape[1]):
                 added[component, d] += posterior * rows[t, d]
         start = ends[t]
     for c in range(len(sums)):
