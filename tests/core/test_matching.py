@@ -7,6 +7,7 @@ from voicelr.core.audio.degradation import Degradation
 from voicelr.core.audio.estimation import codecs_of, random_degradation
 from voicelr.core.audio.speech import Band, Quality
 from voicelr.core.errors import InvalidError
+from voicelr.core.features.embedding import Embedding
 from voicelr.core.matching import Matching, Simulation
 from voicelr.core.recipe import parse_recipe
 
@@ -40,6 +41,27 @@ def test_a_clean_known_recording_is_enrolled_in_the_conditions_of_the_call():
     call = (CALL.degradation(4, "babble"),)
     assert simulation.training(Matching(copies=3), 4) == {call: None}
     assert simulation.training(Matching(copies=1, original=True), 4) == {(): "known", call: "questioned"}
+
+
+@pytest.mark.parametrize("questioned", [CALL, STUDIO])
+def test_a_recording_that_would_train_only_once_trains_as_another_session_too(questioned):
+    simulation, matching = Simulation(STUDIO, questioned, "babble"), Matching(sessions=True)
+    first, (second,) = simulation.training(matching, 4)
+    assert [first] == list(simulation.training(Matching(), 4))
+    assert (second.other_session, second.band, second.codecs) == (True, questioned.band, questioned.codecs)
+    assert simulation.enrolment(matching) == simulation.enrolment(Matching())
+    assert "microphone" in " ".join(simulation.describe([matching]))
+
+
+def test_a_recording_that_trains_for_each_side_needs_no_other_session():
+    simulation, matching = Simulation(STUDIO, CALL, "babble"), Matching(copies=1, original=True, sessions=True)
+    assert list(simulation.training(matching, 4).values()) == ["known", "questioned"]
+    assert "microphone" not in " ".join(simulation.describe([matching]))
+
+
+def test_a_network_s_windows_follow_the_questioned_speech_unless_the_recipe_sets_them():
+    assert [Embedding().suited(speech_s).window_s for speech_s in (3, 17, 26, 600)] == [10, 10, 30, 30]
+    assert Embedding(window_s=5.0).suited(60).window_s == 5
 
 
 @pytest.mark.parametrize("questioned", [CALL, STUDIO])

@@ -32,6 +32,15 @@ def test_noise_lies_at_the_snr_below_the_speech_whatever_the_pauses(snr_db, reco
     assert 20 * np.log10(WHITE.std() / (noisy - clean).std()) == pytest.approx(snr_db, abs=0.2)
 
 
+def test_each_other_session_colours_the_sound_in_its_own_way_and_stays_quiet():
+    hz, burst = np.geomspace(200, 7000, 12), WHITE * (np.arange(len(WHITE)) < 4 * RATE)
+    sessions = [degraded(burst, other_session=True, seed=seed)[0] for seed in range(20)]
+    responses = np.array([spectrum_db(each, *hz) - spectrum_db(burst, *hz) for each in sessions])
+    assert np.abs(responses.mean(axis=0)).max() < 3
+    assert np.median(responses.std(axis=0)) == pytest.approx(3.5, abs=1)
+    assert all(25 < 20 * np.log10(each[: 4 * RATE].std() / each[5 * RATE :].std()) < 52 for each in sessions)
+
+
 def test_pink_noise_falls_by_three_decibels_an_octave():
     noisy, _ = degraded(WHITE, noise=Noise(0, slope_db=-3))
     low, high = spectrum_db(noisy - WHITE, 500, 4000)

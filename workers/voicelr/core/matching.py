@@ -1,9 +1,11 @@
 """Condition matching: how a part's population and known recordings are made to resemble a pair of conditions."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from voicelr.core.audio.conditions import SNR_STEP_DB, VARIANTS, Conditions, Stated
 from voicelr.core.audio.degradation import Degradation
@@ -16,10 +18,15 @@ Chain = tuple[Degradation, ...]
 
 class Matching(Settings, frozen=True):
     """Where the questioned side is the worse, a known speaker is enrolled from `copies` of their recording, each
-    degraded afresh to resemble it, and with `original` from the recording itself too."""
+    degraded afresh to resemble it, and with `original` from the recording itself too.
+
+    With `sessions`, a population recording that would train in one version only also trains as if from another session.
+    A model then learns what rooms and microphones do to a voice, though few of the speakers were recorded twice.
+    """
 
     copies: Annotated[int, Meta(ge=0, le=VARIANTS)] = 3
     original: bool = False
+    sessions: bool = False
 
 
 class StatedSides(Settings, frozen=True, omit_defaults=True):
@@ -52,14 +59,19 @@ class Simulation(msgspec.Struct, frozen=True):
         questioned, known = chain(self.questioned, variant, self.babble), chain(self.known, variant, self.babble)
         enrolled = [known + version for version in self._versions(matching, [variant][: matching.copies])]
         sides: dict[Chain, Side | None] = {each: "known" for each in enrolled if each != questioned}
-        return sides | {questioned: "questioned" if sides else None}
+        if sides:
+            return sides | {questioned: "questioned"}
+        session = (replace(self.questioned.degradation(variant + 1, self.babble), other_session=True),)
+        return dict.fromkeys([questioned, session] if matching.sessions else [questioned])
 
-    def describe(self) -> list[str]:
+    def describe(self, matchings: Sequence[Matching]) -> list[str]:
         sentences = [
             f"To train for the {side} side, the population was {conditions.describe()}."
             for side, conditions in (("known", self.known), ("questioned", self.questioned))
             if not conditions.is_clean
         ]
+        if any(steps[-1].other_session for each in matchings for steps in self.training(each, 0) if steps):
+            sentences.append("Each training recording was also used with a random small room and microphone added.")
         if not (lacking := self.questioned.beyond(self.known)).is_clean:
             sentences.append(f"To enrol a known speaker, copies of their recording are {lacking.describe()}.")
         return sentences

@@ -65,8 +65,8 @@ class Recipe(Settings, frozen=True, kw_only=True):
     conditions: StatedSides = StatedSides()
 
     @property
-    def is_matched(self) -> bool:
-        return any(part.matching for part in self.parts.values())
+    def matchings(self) -> list[Matching]:
+        return [part.matching for part in self.parts.values() if part.matching]
 
 
 Table = dict[str, Any]

@@ -14,6 +14,8 @@ from voicelr.core.settings import Settings
 
 _FILTER_ORDER = 6
 _PEAK = 0.9
+_BALANCED_DECAY_S = 0.5  # At this decay time, a room's tail is as strong as the direct sound.
+_MICROPHONE_HZ, _MICROPHONE_SPREAD_DB = np.geomspace(300, 8300, 9) - 300, 4
 _TALKERS, _TURN_S, _TURNS = 6, 10, 12
 
 Load = Callable[[str, int], Samples]
@@ -39,6 +41,9 @@ class Degradation(Settings, frozen=True, kw_only=True):
     """The piece that is kept: `speech_s` of net speech after the first `skip_s`, with the pauses in it."""
 
     band: Band = Band.WIDE
+    other_session: bool = False
+    """As if the speaker had been recorded just as well, but in another room and through another microphone."""
+
     reverberation_s: float = 0.0
     noise: Noise | None = None
     low_hz: float = 0.0
@@ -59,8 +64,11 @@ def degrade(samples: Samples, rate: int, active: Mask, degradation: Degradation,
     random = np.random.default_rng([degradation.seed, len(signal), zlib.crc32(active.tobytes())])
     if rate > degradation.band.rate:
         signal, rate = soxr.resample(signal, rate, degradation.band.rate), degradation.band.rate
-    if degradation.reverberation_s:
-        signal = _reverberate(signal, rate, degradation.reverberation_s, random)
+    if degradation.other_session:
+        signal = _other_session(signal, rate, random)
+    if decay_s := degradation.reverberation_s:
+        # The tail's energy grows with the decay time, as in a room of fixed size.
+        signal = _reverberate(signal, rate, decay_s, decay_s / _BALANCED_DECAY_S, random)
 
     def channel(hz: Floats) -> Floats:
         """A Butterworth band-pass filter's gain."""
@@ -102,14 +110,23 @@ def _piece(active: Mask, degradation: Degradation) -> slice:
     return slice(spoken[first] if first else 0, spoken[last] if last < len(spoken) else len(active))
 
 
-def _reverberate(signal: Samples, rate: int, decay_s: float, random: np.random.Generator) -> Samples:
+def _other_session(signal: Samples, rate: int, random: np.random.Generator) -> Samples:
+    """A small room heard from close by, a microphone's uneven response, and a faint floor of noise."""
+    signal = _reverberate(signal, rate, random.uniform(0.1, 0.5), 10 ** (-random.uniform(5, 20) / 10), random)
+    gains_db = random.normal(0, _MICROPHONE_SPREAD_DB, len(_MICROPHONE_HZ))
+    signal = _filter(signal, rate, lambda hz: 10 ** (np.interp(hz, _MICROPHONE_HZ, gains_db) / 20))
+    floor = _gaussian(random.uniform(-6, 0), len(signal), rate, random)
+    return signal + floor * np.float32(_rms(signal) / _rms(floor) * 10 ** (-random.uniform(25, 45) / 20))
+
+
+def _reverberate(signal: Samples, rate: int, decay_s: float, energy: float, random: np.random.Generator) -> Samples:
     """Polack's model of a room: the direct sound, then Gaussian noise that falls by 60 dB in `decay_s`.
 
-    The tail's energy grows with the decay time, as in a room of fixed size, and equals the direct sound's at 0.5 s.
+    `energy` is that of the tail, against the direct sound's.
     """
     time = np.arange(round(decay_s * rate)) / rate
     response = random.standard_normal(len(time)) * 10 ** (-3 * time / decay_s) * (time > 0.005)
-    response *= np.sqrt(decay_s / 0.5) / np.linalg.norm(response)
+    response *= np.sqrt(energy) / np.linalg.norm(response)
     response[0] = 1
     response = (response / np.linalg.norm(response)).astype(np.float32)
     return _multiply_spectrum(signal, len(response), lambda size: np.fft.rfft(response, size))
@@ -117,10 +134,14 @@ def _reverberate(signal: Samples, rate: int, decay_s: float, random: np.random.G
 
 def _noise(noise: Noise, length: int, rate: int, load: Load, random: np.random.Generator) -> Samples:
     if not noise.recording:
-        white = random.standard_normal(length, np.float32)
-        return _filter(white, rate, lambda hz: 10 ** (noise.slope_db * np.log2(np.maximum(hz / 100, 1)) / 20))
+        return _gaussian(noise.slope_db, length, rate, random)
     recording = load(noise.recording, rate)
     return np.resize(np.roll(recording, -random.integers(len(recording))), length)
+
+
+def _gaussian(slope_db: float, length: int, rate: int, random: np.random.Generator) -> Samples:
+    white = random.standard_normal(length, np.float32)
+    return _filter(white, rate, lambda hz: 10 ** (slope_db * np.log2(np.maximum(hz / 100, 1)) / 20))
 
 
 def _filter(signal: Samples, rate: int, gain: Callable[[Floats], Floats]) -> Samples:

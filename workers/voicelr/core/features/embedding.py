@@ -1,6 +1,6 @@
 """Neural speaker embeddings, one for each window of a recording."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import msgspec
 import numpy as np
@@ -17,6 +17,7 @@ Taper = Literal["povey", "hamming"]
 
 _RATE, _LENGTH, _HOP = 16000, 400, 160
 _FILTERS = filterbank(BINS, "mel", 20, _RATE / 2, _RATE, _LENGTH)
+_SHORT_S, _LONG_S = 10.0, 30.0  # Only two lengths, so that similar cases share their models.
 _MARGIN_S = 0.15  # The networks were trained on speech with its short pauses.
 
 
@@ -24,12 +25,18 @@ class Embedding(FrontEnd, frozen=True, tag="embedding"):
     """`model` is the SHA-256 of an uploaded ONNX file. A telephone band is resampled to the 16 kHz that it needs."""
 
     model: str = ""
-    window_s: Annotated[float, msgspec.Meta(ge=1, le=60)] = 10.0
+    window_s: Annotated[float, msgspec.Meta(ge=1, le=60)] | None = None
     taper: Taper = "povey"
+
+    def suited(self, speech_s: float) -> Self:
+        """An embedding depends on its window's length, so all are made about as long as the questioned recording."""
+        suitable_s = _LONG_S if speech_s > (_SHORT_S + _LONG_S) / 2 else _SHORT_S
+        return msgspec.structs.replace(self, window_s=self.window_s or suitable_s)
 
     def extract(self, material: Material) -> Frames:
         network, speech = load_network(self.model, material.file), material.speech()
-        signals = (soxr.resample(each, speech.band.rate, _RATE) for each in windows(speech, self.window_s, _MARGIN_S))
+        pieces = windows(speech, self.window_s or _SHORT_S, _MARGIN_S)
+        signals = (soxr.resample(each, speech.band.rate, _RATE) for each in pieces)
         embeddings = np.array([network.embed(fbank(signal, self.taper)) for signal in signals], np.float32)
         if not np.isfinite(embeddings).all():
             raise UnusableError("makes the neural model give values that are not finite.")

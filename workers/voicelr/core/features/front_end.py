@@ -1,6 +1,6 @@
 """What every front end is."""
 
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self
 
 from voicelr.core.arrays import Frames
 from voicelr.core.audio.annotation import Tier
@@ -35,6 +35,10 @@ class FrontEnd(Settings, frozen=True, tag_field="kind"):
 
     of_tokens: ClassVar[bool] = False
     """Whether its vectors come from marked tokens or rows, whose number net speech does not tell."""
+
+    def suited(self, speech_s: float) -> Self:
+        """Itself, with what the recipe left open settled for questioned recordings of this much net speech."""
+        return self
 
     def extract(self, material: Material) -> Frames:
         """At least one finite vector, or UnusableError."""

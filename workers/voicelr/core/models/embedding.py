@@ -19,6 +19,7 @@ class FitEmbeddings(Stage, frozen=True):
 
     scoring: Scoring
     dimensions: int
+    shrinkage: float
 
     def accumulate(self, model: Arrays, shard: Sequence[Example]) -> Arrays:
         counts = [len(example.frames) for example in shard]
@@ -35,7 +36,7 @@ class FitEmbeddings(Stage, frozen=True):
         centre, transform = _centring(vectors, known)
         vectors = (vectors - centre) @ transform
         if self.scoring == "whitened":
-            transform = transform @ _within_speakers(vectors, speakers)
+            transform = transform @ _within_speakers(vectors, speakers, self.shrinkage)
         elif self.scoring == "lda":
             transform = transform @ fit_plda(vectors, speakers, self.dimensions).axes
         plda = fit_plda(unit_length(vectors), speakers, self.dimensions).arrays() if self.scoring == "plda" else {}
@@ -43,13 +44,18 @@ class FitEmbeddings(Stage, frozen=True):
 
 
 class EmbeddingBackEnd(Method, frozen=True, tag="embedding"):
-    """A speaker is the mean direction of their windows' embeddings. `dimensions` is what LDA and PLDA keep."""
+    """A speaker is the mean direction of their windows' embeddings. `dimensions` is what LDA and PLDA keep.
+
+    A population shows little of how sessions differ, so whitening allows for more variation within speakers than it
+    finds: the share `shrinkage` of all the variance, spread evenly.
+    """
 
     scoring: Scoring = "whitened"
     dimensions: Annotated[int, Meta(ge=1)] = 128
+    shrinkage: Annotated[float, Meta(gt=0, le=100)] = 0.25
 
     def stages(self) -> Sequence[Stage]:
-        return [FitEmbeddings(scoring=self.scoring, dimensions=self.dimensions)]
+        return [FitEmbeddings(scoring=self.scoring, dimensions=self.dimensions, shrinkage=self.shrinkage)]
 
     def enrol(self, model: Arrays, speakers: Sequence[Sequence[Frames]]) -> Arrays:
         vectors = _directions(model, [np.concatenate(recordings) for recordings in speakers])
@@ -82,7 +88,7 @@ def _centring(vectors: Floats, known: Mask) -> tuple[Floats, Floats]:
     return centre, identity - np.outer(shift, shift)
 
 
-def _within_speakers(vectors: Floats, speakers: Ints) -> Floats:
+def _within_speakers(vectors: Floats, speakers: Ints, shrinkage: float) -> Floats:
     _, owners, counts = np.unique(speakers, return_inverse=True, return_counts=True)
     if len(counts) == len(vectors):
         raise RefusedError(
@@ -93,6 +99,6 @@ def _within_speakers(vectors: Floats, speakers: Ints) -> Floats:
     np.add.at(means, owners, vectors / counts[owners, None])
     deviations = vectors - means[owners]
     variances, axes = np.linalg.eigh(deviations.T @ deviations)
-    # Windows of one session show nothing of how sessions differ, so as much variance again is allowed for, evenly.
-    matrix: Floats = axes / np.sqrt(variances + variances.mean() + 1e-30) @ axes.T
+    allowance = shrinkage * np.square(vectors).sum() / len(variances) + 1e-30
+    matrix: Floats = axes / np.sqrt(variances + allowance) @ axes.T
     return matrix

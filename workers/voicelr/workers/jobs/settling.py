@@ -31,7 +31,7 @@ def check_suited(recipe: Recipe, plan: Plan, design: Design) -> None:
     """Refuse, before any long work, a recipe that cannot be tested on this design."""
     members, parts = [*design.population, *design.known, *design.questioned], recipe.parts.values()
     check_size(design)
-    if recipe.is_matched:
+    if recipe.matchings:
         check_audio(members)
     if plan.choose_coefficients and not any(isinstance(part.front_end, TokenLpc) for part in parts):
         raise InvalidError("Coefficients are chosen for token-lpc front ends, and this recipe has none.")

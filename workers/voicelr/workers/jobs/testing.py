@@ -100,10 +100,10 @@ class _Test:
             return
         trainees, unusable = self._population.trainees(self._recipe)
         band = self._population.band(self._recipe, known.coverage, questioned.coverage)
-        simulation = self._design.simulation
-        if self._recipe.is_matched and not simulation:
+        simulation, matchings = self._design.simulation, self._recipe.matchings
+        if matchings and not simulation:
             simulation = Matcher(run, self._population).match(known.clips, questioned.clips, self._recipe.conditions)
-        matched = simulation.describe() if simulation and self._recipe.is_matched else []
+        matched = simulation.describe(matchings) if simulation and matchings else []
         results.notes += [*self._design.simulated, *matched]
         scorer, skipped, notes = train(run, self._recipe, trainees, band, simulation)
         results.skipped += unusable + skipped

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from voicelr.core.arrays import Arrays
 from voicelr.core.audio.speech import Band
 from voicelr.core.errors import RefusedError
@@ -45,7 +47,8 @@ def train(
     """With a simulation, each part that asks for matching is trained on the population made to resemble it."""
     numbers = speaker_numbers(trainees)
     parts, skipped, notes = [], [], []
-    for name, part in recipe.parts.items():
+    for name, stated in recipe.parts.items():
+        part = _suited(stated, simulation)
         population, enrolment = _matched(trainees, part, simulation)
         extracts = [Extract(each.clip, band, part.front_end) for each in population]
         screens = [Screen(shard, part.model.min_vectors) for shard in shards(extracts, _SHARD)]
@@ -71,6 +74,12 @@ def train(
 def speaker_numbers(trainees: Sequence[Trainee]) -> dict[str, int]:
     """The number by which a method knows each speaker."""
     return {name: number for number, name in enumerate(sorted({each.member.speaker for each in trainees}))}
+
+
+def _suited(part: Part, simulation: Simulation | None) -> Part:
+    if not (simulation and part.matching):
+        return part
+    return replace(part, front_end=part.front_end.suited(simulation.questioned.speech_s))
 
 
 def _matched(
