@@ -38,6 +38,20 @@ def test_a_trained_back_end_learns_to_ignore_how_sessions_differ(scoring):
     assert area(EmbeddingBackEnd(scoring=scoring, dimensions=20)) > 0.95
 
 
+def test_whitening_keeps_strangers_with_the_same_kind_of_voice_apart():
+    def kinds(count, seed):
+        random = np.random.default_rng(seed)
+        voices = random.normal(size=(count, 1, 1, 24)) * np.where(np.arange(24) < 2, 5, 1)
+        return list((voices + 0.5 * random.normal(size=(count, 2, 1, 24))).astype("f4"))
+
+    def highest_of_strangers(method):
+        tested = kinds(60, 1)
+        found = scores(method, train(method, kinds(200, 0)), [own[:1] for own in tested], [own[1] for own in tested])
+        return np.percentile(found[~np.eye(60, dtype=bool)], 95)
+
+    assert highest_of_strangers(EmbeddingBackEnd()) < highest_of_strangers(EmbeddingBackEnd(scoring="cosine")) - 0.1
+
+
 def test_each_condition_is_centred_on_its_own_mean():
     method, shift = EmbeddingBackEnd(scoring="cosine"), np.resize([6, -6], 24)
     sides = {"known": speakers(100, 0), "questioned": speakers(100, 0, shift)}

@@ -1,4 +1,4 @@
-"""Back ends for embeddings: centring by condition, then cosine, within-speaker whitening, LDA or PLDA."""
+"""Back ends for embeddings: centring by condition, then cosine, whitening, LDA or PLDA."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -12,6 +12,8 @@ from voicelr.core.models.method import Example, Method, Stage
 from voicelr.core.models.plda import Plda, fit_plda, unit_length
 
 Scoring = Literal["cosine", "whitened", "lda", "plda"]
+
+_BETWEEN_RIDGE = 2.5
 
 
 class FitEmbeddings(Stage, frozen=True):
@@ -36,7 +38,7 @@ class FitEmbeddings(Stage, frozen=True):
         centre, transform = _centring(vectors, known)
         vectors = (vectors - centre) @ transform
         if self.scoring == "whitened":
-            transform = transform @ _within_speakers(vectors, speakers, self.shrinkage)
+            transform = transform @ _whitening(vectors, speakers, self.shrinkage)
         elif self.scoring == "lda":
             transform = transform @ fit_plda(vectors, speakers, self.dimensions).axes
         plda = fit_plda(unit_length(vectors), speakers, self.dimensions).arrays() if self.scoring == "plda" else {}
@@ -88,7 +90,11 @@ def _centring(vectors: Floats, known: Mask) -> tuple[Floats, Floats]:
     return centre, identity - np.outer(shift, shift)
 
 
-def _within_speakers(vectors: Floats, speakers: Ints, shrinkage: float) -> Floats:
+def _whitening(vectors: Floats, speakers: Ints, shrinkage: float) -> Floats:
+    """Damps the axes along which one speaker varies, and then, gently, the few along which speakers differ most.
+
+    Those few would otherwise give high cosines to strangers who merely have the same kind of voice.
+    """
     _, owners, counts = np.unique(speakers, return_inverse=True, return_counts=True)
     if len(counts) == len(vectors):
         raise RefusedError(
@@ -97,8 +103,15 @@ def _within_speakers(vectors: Floats, speakers: Ints, shrinkage: float) -> Float
         )
     means = np.zeros((len(counts), vectors.shape[1]))
     np.add.at(means, owners, vectors / counts[owners, None])
-    deviations = vectors - means[owners]
-    variances, axes = np.linalg.eigh(deviations.T @ deviations)
-    allowance = shrinkage * np.square(vectors).sum() / len(variances) + 1e-30
-    matrix: Floats = axes / np.sqrt(variances + allowance) @ axes.T
+    dimensions = vectors.shape[1]
+    within = _inverse_root(vectors - means[owners], shrinkage * np.square(vectors).sum() / dimensions)
+    means = means @ within
+    # The fewer the speakers, the less their main axes say about other speakers.
+    ridge = _BETWEEN_RIDGE * (1 + dimensions / len(means)) * np.square(means).sum() / dimensions
+    return within @ _inverse_root(means, ridge)
+
+
+def _inverse_root(rows: Floats, ridge: float) -> Floats:
+    variances, axes = np.linalg.eigh(rows.T @ rows)
+    matrix: Floats = axes / np.sqrt(variances + ridge + 1e-30) @ axes.T
     return matrix
