@@ -17,6 +17,7 @@ from voicelr.workers.jobs.design import Design
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.testing import put_to_test
 from voicelr.workers.sources import Member, Source
+from voicelr.workers.steps.talkers import FindSecondTalker
 from voicelr.workers.stores.folder import FolderStore
 from voicelr.workers.workspace import Workspace
 
@@ -41,6 +42,7 @@ def warm_up() -> None:
             run = Run(workspace, Catalogue(workspace), executor, "batch", lambda progress: None)
             for recipe in _RECIPES:
                 put_to_test(run, parse_recipe(recipe), design)
+            run.get(FindSecondTalker(design.known[0].sources[0]))
 
 
 def _voices(workspace: Workspace, speakers: Iterable[int], sessions: Iterable[int]) -> list[Member]:

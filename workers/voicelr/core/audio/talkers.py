@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voicelr.core.arrays import Floats, Frames, Ints
+from voicelr.core.kernel import kernel
 
 CELL = 24
 """Frames that get one label together."""
@@ -54,14 +55,22 @@ def divide(cepstra: Frames) -> Division:
 
 def best_path(gains: Floats, costs: Floats) -> Ints:
     """Viterbi: the column for each row with the greatest sum of gains, less `costs` at each row where it changes."""
-    totals = gains.copy()
-    for t in range(1, len(gains)):
-        totals[t] += np.maximum(totals[t - 1], totals[t - 1].max() - costs[t])
-    path, best = totals.argmax(axis=1), totals.max(axis=1)
-    for t in range(len(gains) - 1, 0, -1):
+    return _viterbi(np.array(gains, np.float64, order="C"), np.array(costs, np.float64))
+
+
+@kernel
+def _viterbi(totals: Floats, costs: Floats) -> Ints:
+    path, best = np.zeros(len(totals), np.int64), np.empty(len(totals))
+    for t in range(len(totals)):
+        for column in range(totals.shape[1]):
+            if t:
+                totals[t, column] += max(totals[t - 1, column], best[t - 1] - costs[t])
+            if not column or totals[t, column] > best[t]:
+                path[t], best[t] = column, totals[t, column]
+    for t in range(len(totals) - 1, 0, -1):
         if totals[t - 1, path[t]] >= best[t - 1] - costs[t]:
             path[t - 1] = path[t]
-    return np.asarray(path, np.int64)
+    return path
 
 
 def _directions(cepstra: Frames) -> Frames:

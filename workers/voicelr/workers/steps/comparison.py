@@ -1,10 +1,9 @@
 """One comparison, from two uploaded files to the answer."""
 
 import math
-from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import ClassVar, TypeVar
+from itertools import chain
+from typing import ClassVar
 
 import msgspec
 import numpy as np
@@ -15,14 +14,12 @@ from voicelr.core.models.method import Side
 from voicelr.workers import metrics
 from voicelr.workers.calibrated import ONE_RECORDING, Calibrated, choose, cuts_of, refusal, unscored
 from voicelr.workers.sources import Source
-from voicelr.workers.steps.scoring import Enrol, Pack, score_packs
+from voicelr.workers.steps.scoring import score_packs
 from voicelr.workers.steps.signal import Measure
 from voicelr.workers.steps.step import Step
 from voicelr.workers.steps.survey import Finding, examine
 from voicelr.workers.steps.talkers import check_talkers
 from voicelr.workers.workspace import Workspace
-
-T = TypeVar("T")
 
 
 class Named(msgspec.Struct, frozen=True):
@@ -62,10 +59,15 @@ class Compare(Step[Answer], frozen=True):
     doing: ClassVar[str] = "Comparing"
 
     def compute(self, workspace: Workspace) -> Answer:
+        # Somebody is waiting, and neither the kernels nor the store hold the GIL.
+        with ThreadPoolExecutor(4) as pool:
+            return self._answer(workspace, pool)
+
+    def _answer(self, workspace: Workspace, pool: ThreadPoolExecutor) -> Answer:
         calibrations = [workspace.load(key, Calibrated) for key in self.calibrations]
         recordings: dict[Side, tuple[Named, ...]] = {"known": self.known, "questioned": (self.questioned,)}
         names = {side: " + ".join(each.name for each in named) for side, named in recordings.items()}
-        examined = _side_by_side(partial(self._examine, workspace, calibrations, *item) for item in recordings.items())
+        examined = pool.map(lambda item: self._examine(workspace, calibrations, *item), recordings.items())
         findings = dict(zip(recordings, examined, strict=True))
         index = int(choose(calibrations, [findings["known"]], [findings["questioned"]], self.conditions)[0, 0])
         if index < 0:
@@ -73,13 +75,14 @@ class Compare(Step[Answer], frozen=True):
         chosen = calibrations[index]
         chosen.scorer.check_versions()
         warnings = [*chosen.warnings, *self._on_choice(calibrations, chosen, findings)]
-        enrolments = {
-            side: chosen.enrol(side, [([each.source for each in named], findings[side])])
-            for side, named in recordings.items()
-        }
-        heard = _side_by_side(partial(self._hear, workspace, recordings[side], enrolments[side]) for side in recordings)
-        warnings += [doubt for doubts, _ in heard for doubt in doubts]
-        packs = {side: pack for side, (_, pack) in zip(recordings, heard, strict=True)}
+        doubts = pool.map(
+            lambda each: check_talkers(workspace.get, each.name, each.source, self.one_speaker),
+            (*self.known, self.questioned),
+        )
+        members = {side: [([each.source for each in named], findings[side])] for side, named in recordings.items()}
+        enrolled = pool.map(workspace.get, [chosen.enrol(*item) for item in members.items()])
+        warnings += chain.from_iterable(doubts)
+        packs = dict(zip(recordings, enrolled, strict=True))
         for side in recordings:
             cautions = [*chosen.cautions(side, findings[side]), *packs[side].notes.get(0, [])]
             warnings += [f"{names[side]} {caution}" for caution in dict.fromkeys(cautions)]
@@ -123,10 +126,6 @@ class Compare(Step[Answer], frozen=True):
                 raise refusal(calibrations, [(side, each.name, finding)])
         return examine(workspace, [each.source for each in recordings], cuts_of(calibrations, side))
 
-    def _hear(self, workspace: Workspace, recordings: tuple[Named, ...], enrol: Enrol) -> tuple[list[str], Pack]:
-        checks = (check_talkers(workspace.get, each.name, each.source, self.one_speaker) for each in recordings)
-        return [doubt for doubts in checks for doubt in doubts], workspace.get(enrol)
-
     def _on_choice(
         self, calibrations: list[Calibrated], chosen: Calibrated, findings: dict[Side, Finding]
     ) -> list[str]:
@@ -138,9 +137,3 @@ class Compare(Step[Answer], frozen=True):
         return [
             f"The nearest calibration was used. --conditions can choose another that covers them: {others}."
         ] * bool(others)
-
-
-def _side_by_side(works: Iterable[Callable[[], T]]) -> list[T]:
-    """Somebody is waiting, and neither the kernels nor the store hold the GIL. Of two errors, the first is raised."""
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(lambda work: work(), works))
