@@ -12,6 +12,7 @@ PRODUCT = ["waiting", "cluster", "interfaces", "presets", "scale"]
 # BLAS chooses its own kernels, on one thread, for voicelr and for the peers alike.
 environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 environment |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package does not compile itself at every start
 environment["PATH"] += f"{os.pathsep}{program('gmm-gselect').parent}"
 for name in sys.argv[1:] or KERNELS + PRODUCT:
     print(f"\n{name}", flush=True)

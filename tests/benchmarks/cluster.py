@@ -125,9 +125,10 @@ def scale(bench, known, questioned):
         return 512 * columns / (time.perf_counter() - start)
 
     trials_a_second(32)
-    one = trials_a_second(1024)
+    alone = {columns: trials_a_second(columns) for columns in (1024, 4096)}
     bench.cluster.add("second", [*VOICELR_WORKER, "batch"]).wait_until_ready()
-    row("batch, two workers", "trials/s", trials_a_second(1024), "one worker", one)
+    for columns, one in alone.items():
+        row(f"batch of 512 x {columns:,}, two workers", "trials/s", trials_a_second(columns), "one worker", one)
 
 
 def compare_under_load(bench, known, questioned, pairs):

@@ -16,5 +16,5 @@ def best_seconds(work, repeats=5, clock=time.process_time):
 
 def row(stage, unit, ours, peer_name=None, peer=None):
     """One row of a Markdown table: a rate, beside a peer's where there is one."""
-    against = f"{peer_name} {peer:,.0f} | {ours / peer:,.1f}x" if peer else " | "
+    against = f"{peer_name} {peer:,.0f} | {ours / peer:,.2f}x" if peer else " | "
     print(f"| {stage} | {unit} | {ours:,.0f} | {against} |", flush=True)

@@ -2,14 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
 from voicelr.core.errors import DamagedError, InvalidError, NotFoundError, UnavailableError, UnusableError
 from voicelr.core.hashing import sha256_of
 from voicelr.workers.generations import TOMBSTONES, renew, tombstones
-from voicelr.workers.stores.store import Store
+from voicelr.workers.stores.store import Store, absent
 from voicelr.workers.voices import note_voices, read_voices, with_derived
 
 ANNOTATIONS, DAMAGED = "annotations/", "damaged/"
@@ -29,10 +29,10 @@ class Files:
     def exists(self, sha256: str) -> bool:
         return any(map(self._store.exists, _places(sha256)))
 
-    def missing(self, hashes: Iterable[str]) -> list[str]:
+    def missing(self, hashes: Sequence[str]) -> list[str]:
         """The files that must be uploaded: those that are absent, or that a reader found damaged."""
         damaged = set(self._store.keys(DAMAGED))
-        return [sha256 for sha256 in hashes if not self.exists(sha256) or DAMAGED + sha256 in damaged]
+        return absent(lambda sha256: DAMAGED + sha256 not in damaged and self.exists(sha256), hashes)
 
     def receive(self, content: BinaryIO | bytes, expected: str = "") -> str:
         """Keep a client's file and return its hash. An exported archive holds recordings, so it is only cached."""

@@ -1,6 +1,7 @@
 """How a job gets its steps done."""
 
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import TypeVar
 
 from voicelr.api.v1.operation_pb2 import Progress
@@ -8,9 +9,13 @@ from voicelr.core.errors import LostError
 from voicelr.workers.catalogue import Catalogue
 from voicelr.workers.executors.executor import Executor, Lane
 from voicelr.workers.steps.step import Step
+from voicelr.workers.stores.store import absent
 from voicelr.workers.workspace import Workspace
 
 T = TypeVar("T")
+
+_KEYS_A_REPORT = 512
+_LAST, _DRAWN = 16, 12
 
 
 class Run:
@@ -32,11 +37,7 @@ class Run:
     def map(self, steps: Sequence[Step[object]], share: tuple[int, int] = (0, 1)) -> None:
         """See that every step's output exists. `share` makes this the nth of several calls under one progress bar."""
         distinct = {step.key: step for step in steps}
-        missing = []
-        for key, step in distinct.items():
-            self._report(self.progress)
-            if not self.workspace.store.exists(key):
-                missing.append(step)
+        missing = [distinct[key] for key in self._absent(list(distinct))]
         self.progress.steps_cached += len(distinct) - len(missing)
         if missing:
             self._compute(missing, share)
@@ -60,8 +61,25 @@ class Run:
         self.map(steps)
         return [self.get(step) for step in steps]
 
+    def _absent(self, keys: Sequence[str]) -> list[str]:
+        found = []
+        for start in range(0, len(keys), _KEYS_A_REPORT):
+            self._report(self.progress)
+            found += absent(self.workspace.store.exists, keys[start : start + _KEYS_A_REPORT])
+        return found
+
+    def _worth_spreading(self, needs: list[Step[object]]) -> list[Step[object]]:
+        """Nothing, if a sample of a step's many needs is there. The step itself computes the odd one that is not."""
+        if len(needs) <= _LAST + _DRAWN:
+            return needs
+        # The last few hold every kind of need, and whatever was added to a list most lately.
+        if self._absent([need.key for need in needs[-_LAST:] + Random(0).sample(needs[:-_LAST], _DRAWN)]):
+            return needs
+        self.progress.steps_cached += len(needs)
+        return []
+
     def _compute(self, missing: Sequence[Step[object]], share: tuple[int, int] = (0, 1)) -> None:
-        self.map([need for step in missing for need in step.needs()], share)
+        self.map([need for step in missing for need in self._worth_spreading(list(step.needs()))], share)
         before = self.progress.steps_computed
         if self.progress.stage != (stage := self.heading + missing[0].doing):
             self.progress.stage, self.progress.fraction = stage, 0

@@ -1,11 +1,15 @@
 """The interface of a store."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO, NamedTuple, Protocol
 
 UNFINISHED = "unfinished/"
 """Where a store may keep what is still being written."""
+
+_AT_ONCE = 8
 
 
 class Listed(NamedTuple):
@@ -19,6 +23,16 @@ class Listed(NamedTuple):
 def is_cache(key: str) -> bool:
     """Whether an object can be made again."""
     return bool(re.match(r"(files/\w+/)?cache/", key))
+
+
+def absent(exists: Callable[[str], bool], keys: Sequence[str]) -> list[str]:
+    """The keys that do not exist, in order. Several are asked for at once, since each answer is a round trip."""
+    if len(keys) < 2:
+        return [key for key in keys if not exists(key)]
+    size = math.ceil(len(keys) / _AT_ONCE)
+    runs = [keys[start : start + size] for start in range(0, len(keys), size)]
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return [key for found in pool.map(lambda run: [key for key in run if not exists(key)], runs) for key in found]
 
 
 class Store(Protocol):
