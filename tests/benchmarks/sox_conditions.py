@@ -20,6 +20,7 @@ class SoxCondition(NamedTuple):
 CONDITIONS = {
     "amr": SoxCondition(15, "", "pinknoise", 12, "sinc 200-3400 rate 8000", "-C 4 -t amr-nb", ".amr"),
     "room": SoxCondition(15, "reverb 70 50 80", "brownnoise", 15, "", "-b 16", ".flac"),
+    "clipped": SoxCondition(15, "", "pinknoise", 45, "gain 25", "-b 16", ".wav"),
     "speakerphone": SoxCondition(
         12, "reverb 50 50 50", "whitenoise", 12, "highpass 350 lowpass 3000 rate 8000", "-e u-law", ".wav"
     ),

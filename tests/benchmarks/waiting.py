@@ -30,17 +30,23 @@ from voicelr.core.recipe import parse_recipe
 SPEECH = SHARED / "data" / "speech"
 POPULATION = [f"--population={SPEECH / name}" for name in ("population.csv", "crowd.csv")]
 STUDIO = [*POPULATION, f"--known={SPEECH / 'known.csv'}", f"--questioned={SPEECH / 'questioned.csv'}", "--within=sex"]
+# A process starts with its parent's peak memory, so a small one stands between this one and the command.
+TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[2:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[1], "w"))
+"""
 
 
 def voicelr(folder, *arguments):
     """Run a command on the store in a folder. Its seconds, its peak MiB, and what it printed."""
-    command, start = [Path(sys.executable).with_name("voicelr"), *map(str, arguments)], time.perf_counter()
-    environment = os.environ | {"VOICELR_HOME": str(folder / "home")}
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
+    command = [Path(sys.executable).with_name("voicelr"), *map(str, arguments)]
+    environment, report = os.environ | {"VOICELR_HOME": str(folder / "home")}, folder / "spent"
+    timed = [sys.executable, "-c", TIMER, report, *command]
+    printed = subprocess.run(timed, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    seconds, kib = map(float, report.read_text().split())
+    return seconds, kib / 1024, printed
 
 
 def voices(folder, speakers, session, seconds):
@@ -108,7 +114,7 @@ def minute_manifests(folder):
 def compare(folder):
     row("voicelr --help", "ms", 1000 * np.median([voicelr(folder, "--help")[0] for _ in range(7)]))
     voicelr(folder, *minute_manifests(folder))
-    pairs, options = list(new_minutes(folder, 15)), ["--system=minutes", "--one-speaker"]
+    pairs, options = list(new_minutes(folder, 35)), ["--system=minutes", "--one-speaker"]
     row(
         "compare, two new minutes, embedded",
         "ms",
@@ -119,12 +125,12 @@ def compare(folder):
         cluster.add_voicelr(address)
         options.append(f"--server={address}")
         voicelr(folder, *minute_manifests(folder), options[-1])
-        times = [voicelr(folder, "compare", *pair, *options)[0] for pair in pairs[5:10]]
+        times = [voicelr(folder, "compare", *pair, *options)[0] for pair in pairs[5:20]]
         row("compare, two new minutes, cluster, command line", "ms", 1000 * np.median(times))
         with Client(address) as client:
             starts = [
                 time.perf_counter(),
-                *(client.compare(*pair, "minutes", one_speaker=True) and time.perf_counter() for pair in pairs[10:]),
+                *(client.compare(*pair, "minutes", one_speaker=True) and time.perf_counter() for pair in pairs[20:]),
             ]
         row("compare, two new minutes, cluster, SDK", "ms", 1000 * np.median(np.diff(starts)))
 

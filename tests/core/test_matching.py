@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from voicelr.core.audio.conditions import VARIANTS, Conditions, Stated
 from voicelr.core.audio.degradation import Degradation
-from voicelr.core.audio.estimation import codecs_of, random_degradation
+from voicelr.core.audio.estimation import clipping_of, codecs_of, random_degradation
 from voicelr.core.audio.speech import Band, Quality
 from voicelr.core.errors import InvalidError
 from voicelr.core.features.embedding import Embedding
@@ -82,7 +82,7 @@ def test_a_stated_snr_or_sample_adds_noise_where_none_was_measured():
 
 
 def test_degradations_keep_their_keys_on_the_way_to_a_worker():
-    lacking = replace(CALL, noise="pink", reverberation_s=0.8).for_training().beyond(CALL)
+    lacking = replace(CALL, noise="pink", reverberation_s=0.8, clipped=0.06).for_training().beyond(CALL)
     drawn = [random_degradation(index, Band.WIDE, None, "babble") for index in range(10)]
     for degradation in [*variants(CALL.for_training()), *variants(lacking), *drawn]:
         sent = msgspec.json.encode(degradation)
@@ -96,6 +96,7 @@ def test_degradations_keep_their_keys_on_the_way_to_a_worker():
         (Band.TELEPHONE, "pcm_s16le", None),
         (Band.TELEPHONE, "amr_nb", None),
         (Band.WIDE, "mp3", ("mp3",)),
+        (Band.WIDE, "adpcm_ima_wav", ("adpcm",)),
         (Band.WIDE, "opus", ()),
         (Band.WIDE, "flac", ()),
     ],
@@ -104,6 +105,15 @@ def test_only_a_codec_that_the_population_lacks_is_simulated(band, codec, expect
     measured = {"duration_s": 9, "bandwidth_hz": 4000, "speech_s": 8, "snr_db": 20, "clipped_fraction": 0}
     population = Quality(sample_rate=16000, channels=1, band=Band.WIDE, codec="opus", **measured)
     assert codecs_of([replace(population, band=band, codec=codec)], [population]) == expected
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "expected"), [(0.003, 0, 0), (0.008, 0, 0.01), (0.2, 0, 0.15), (0.2, 0.15, 0)]
+)
+def test_only_clipping_that_the_population_lacks_is_simulated(own, theirs, expected):
+    measured = {"duration_s": 9, "bandwidth_hz": 8000, "speech_s": 8, "snr_db": 20, "clipped_fraction": theirs}
+    population = Quality(sample_rate=16000, channels=1, band=Band.WIDE, codec="flac", **measured)
+    assert clipping_of([replace(population, clipped_fraction=own)], [population]) == expected
 
 
 def test_auto_has_a_neural_part_only_with_a_model():

@@ -114,6 +114,14 @@ def test_stated_conditions_replace_the_measured_ones(voicelr, settings, voice, c
         assert words in text
 
 
+def test_a_clipped_recording_is_calibrated_on_clipped_speech(client, settings, voice, folder):
+    samples, rate = soundfile.read(voice(60, 2))
+    soundfile.write(path := folder / "clipped.wav", np.clip(samples / np.quantile(np.abs(samples), 0.85), -1, 1), rate)
+    case = client.case(voice(60), path, **settings, whole_population=True)
+    assert "clipped0.15" in case.comparisons[0].conditions
+    assert case.comparisons[0].log10_lr > 0.5
+
+
 @pytest.mark.parametrize("speakers", [range(100, 124), range(124, 148)], ids=["calibrating", "training"])
 def test_a_known_speaker_who_is_in_the_population_is_usually_listed(client, settings, voice, call, speakers):
     cases = (client.case(voice(speaker, 3), call(60), **settings, whole_population=True) for speaker in speakers)

@@ -41,6 +41,12 @@ def test_each_other_session_colours_the_sound_in_its_own_way_and_stays_quiet():
     assert all(25 < 20 * np.log10(each[: 4 * RATE].std() / each[5 * RATE :].std()) < 52 for each in sessions)
 
 
+@pytest.mark.parametrize("share", [0.01, 0.2])
+def test_clipping_flattens_the_stated_share_of_the_samples(share):
+    clipped, _ = degraded(WHITE, clipped=share)
+    assert np.mean(np.abs(clipped) == np.abs(clipped).max()) == pytest.approx(share, rel=0.01)
+
+
 def test_pink_noise_falls_by_three_decibels_an_octave():
     noisy, _ = degraded(WHITE, noise=Noise(0, slope_db=-3))
     low, high = spectrum_db(noisy - WHITE, 500, 4000)

@@ -15,7 +15,7 @@ Stated = Annotated[
     Option(
         metavar="KEY=VALUE",
         help="In place of a measurement: snr_db=10, noise=babble, noise_sample=FILE, codecs=gsm,mp3, "
-        "reverberation_s=0.4, low_hz=300, high_hz=3400 or speech_s=10. Repeats.",
+        "reverberation_s=0.4, low_hz=300, high_hz=3400, clipped=0.1 or speech_s=10. Repeats.",
         rich_help_panel="Stating conditions",
     ),
 ]

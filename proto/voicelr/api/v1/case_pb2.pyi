@@ -91,6 +91,7 @@ class StatedConditions(_message.Message):
     SNR_DB_FIELD_NUMBER: _builtins.int
     REVERBERATION_S_FIELD_NUMBER: _builtins.int
     SPEECH_S_FIELD_NUMBER: _builtins.int
+    CLIPPED_FIELD_NUMBER: _builtins.int
     low_hz: _builtins.float
     """The band's lower edge, in Hz. 0 for none."""
     high_hz: _builtins.float
@@ -105,9 +106,11 @@ class StatedConditions(_message.Message):
     """The room's decay time (RT60), in seconds. 0 for none."""
     speech_s: _builtins.float
     """Net speech, in seconds."""
+    clipped: _builtins.float
+    """The share of the samples that are clipped, from 0 to 0.5."""
     @_builtins.property
     def codecs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The codecs passed through, in order: gsm, alaw, mulaw, g722, g723.1, g726, aac, mp3 or opus. Or just "none"."""
+        """The codecs passed through, in order: gsm, alaw, mulaw, g722, g723.1, g726, adpcm, aac, mp3 or opus. Or "none"."""
 
     def __init__(
         self,
@@ -120,11 +123,14 @@ class StatedConditions(_message.Message):
         snr_db: _builtins.float | None = ...,
         reverberation_s: _builtins.float | None = ...,
         speech_s: _builtins.float | None = ...,
+        clipped: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_high_hz", b"_high_hz", "_low_hz", b"_low_hz", "_noise", b"_noise", "_noise_sample", b"_noise_sample", "_reverberation_s", b"_reverberation_s", "_snr_db", b"_snr_db", "_speech_s", b"_speech_s", "high_hz", b"high_hz", "low_hz", b"low_hz", "noise", b"noise", "noise_sample", b"noise_sample", "reverberation_s", b"reverberation_s", "snr_db", b"snr_db", "speech_s", b"speech_s"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clipped", b"_clipped", "_high_hz", b"_high_hz", "_low_hz", b"_low_hz", "_noise", b"_noise", "_noise_sample", b"_noise_sample", "_reverberation_s", b"_reverberation_s", "_snr_db", b"_snr_db", "_speech_s", b"_speech_s", "clipped", b"clipped", "high_hz", b"high_hz", "low_hz", b"low_hz", "noise", b"noise", "noise_sample", b"noise_sample", "reverberation_s", b"reverberation_s", "snr_db", b"snr_db", "speech_s", b"speech_s"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high_hz", b"_high_hz", "_low_hz", b"_low_hz", "_noise", b"_noise", "_noise_sample", b"_noise_sample", "_reverberation_s", b"_reverberation_s", "_snr_db", b"_snr_db", "_speech_s", b"_speech_s", "codecs", b"codecs", "high_hz", b"high_hz", "low_hz", b"low_hz", "noise", b"noise", "noise_sample", b"noise_sample", "reverberation_s", b"reverberation_s", "snr_db", b"snr_db", "speech_s", b"speech_s"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clipped", b"_clipped", "_high_hz", b"_high_hz", "_low_hz", b"_low_hz", "_noise", b"_noise", "_noise_sample", b"_noise_sample", "_reverberation_s", b"_reverberation_s", "_snr_db", b"_snr_db", "_speech_s", b"_speech_s", "clipped", b"clipped", "codecs", b"codecs", "high_hz", b"high_hz", "low_hz", b"low_hz", "noise", b"noise", "noise_sample", b"noise_sample", "reverberation_s", b"reverberation_s", "snr_db", b"snr_db", "speech_s", b"speech_s"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__clipped: _TypeAlias = _typing.Literal["clipped"]  # noqa: Y015
+    _WhichOneofArgType__clipped: _TypeAlias = _typing.Literal["_clipped", b"_clipped"]  # noqa: Y015
     _WhichOneofReturnType__high_hz: _TypeAlias = _typing.Literal["high_hz"]  # noqa: Y015
     _WhichOneofArgType__high_hz: _TypeAlias = _typing.Literal["_high_hz", b"_high_hz"]  # noqa: Y015
     _WhichOneofReturnType__low_hz: _TypeAlias = _typing.Literal["low_hz"]  # noqa: Y015
@@ -139,6 +145,8 @@ class StatedConditions(_message.Message):
     _WhichOneofArgType__snr_db: _TypeAlias = _typing.Literal["_snr_db", b"_snr_db"]  # noqa: Y015
     _WhichOneofReturnType__speech_s: _TypeAlias = _typing.Literal["speech_s"]  # noqa: Y015
     _WhichOneofArgType__speech_s: _TypeAlias = _typing.Literal["_speech_s", b"_speech_s"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__clipped) -> _WhichOneofReturnType__clipped | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__high_hz) -> _WhichOneofReturnType__high_hz | None: ...
     @_typing.overload

@@ -28,6 +28,7 @@ CODECS = {
     "g722": Codec("G.722", "g722", "wav", 16000),
     "g723.1": Codec("G.723.1", "g723_1", "g723_1", 8000, 6300 / 8000),
     "g726": Codec("G.726", "g726", "wav", 8000, 4),
+    "adpcm": Codec("IMA ADPCM", "adpcm_ima_wav", "wav"),
     "aac": Codec("AAC", "aac", "mp4", 0, 2),
     "mp3": Codec("MP3", "libmp3lame", "mp3", 0, 2),
     "opus": Codec("Opus", "libopus", "ogg", 0, 1),

@@ -19,11 +19,11 @@ QUIET_DB = 30.0
 """Noise this far below the speech is not simulated."""
 
 VARIANTS = 9
-"""Each side is simulated in this many ways: three SNRs, by three rooms or possible codecs."""
+"""Each side is simulated in this many ways: three SNRs, by three rooms, degrees of clipping or possible codecs."""
 
 # A call that was saved uncompressed does not say what carried it: a landline, or a mobile network's codec.
 UNKNOWN_CODECS = ("gsm", "g723.1", "alaw")
-_ROOM_SPREAD = (1.0, 0.7, 1.3)
+_ROOM_SPREAD, _CLIPPING_SPREAD = (1.0, 0.7, 1.3), (1.0, 1.5, 0.6)
 
 
 class Stated(Settings, frozen=True, omit_defaults=True):
@@ -37,6 +37,7 @@ class Stated(Settings, frozen=True, omit_defaults=True):
     snr_db: Annotated[float, Meta(ge=-10, le=60)] | None = None
     reverberation_s: Annotated[float, Meta(ge=0, le=3)] | None = None
     speech_s: Annotated[float, Meta(ge=1, le=1800)] | None = None
+    clipped: Annotated[float, Meta(ge=0, le=0.5)] | None = None
 
     def __post_init__(self) -> None:
         for name in self.codecs or ():
@@ -60,6 +61,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
     noise_sample: str = ""
     snr_db: float = QUIET_DB
     reverberation_s: float = 0.0
+    clipped: float = 0.0
 
     @property
     def is_noisy(self) -> bool:
@@ -67,7 +69,9 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_clean(self) -> bool:
-        return not (self.low_hz or self.high_hz or self.codecs != () or self.is_noisy or self.reverberation_s)
+        return not any(
+            (self.low_hz, self.high_hz, self.codecs != (), self.is_noisy, self.reverberation_s, self.clipped)
+        )
 
     def with_stated(self, stated: Stated) -> Self:
         changed = replace(self, **stated.values())
@@ -92,6 +96,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
             high_hz=self.high_hz if not other.high_hz or self.high_hz < other.high_hz else 0.0,
             codecs=self.codecs if self.codecs != other.codecs else (),
             reverberation_s=max(self.reverberation_s**2 - other.reverberation_s**2, 0) ** 0.5,
+            clipped=self.clipped if self.clipped > other.clipped else 0.0,
         )
 
     def degradation(self, variant: int, babble: str) -> Degradation:
@@ -111,6 +116,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
             noise=noise if self.is_noisy else None,
             low_hz=self.low_hz,
             high_hz=self.high_hz,
+            clipped=round(self.clipped * _CLIPPING_SPREAD[other], 4),
             codecs=(UNKNOWN_CODECS[other],) if self.codecs is None else self.codecs,
             seed=variant,
         )
@@ -124,6 +130,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
             *(("anycodec",) if self.codecs is None else self.codecs),
             f"{noise}{self.snr_db:g}db" if self.is_noisy else "",
             f"room{self.reverberation_s:g}s" if self.reverberation_s else "",
+            f"clipped{self.clipped:g}" if self.clipped else "",
             f"{self.speech_s:g}s",
         ]
         return "-".join(filter(None, parts))
@@ -135,6 +142,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
             *(codec(name).title for name in self.codecs or ()),
             f"{noise} about {self.snr_db:g} dB below the speech" if self.is_noisy else "",
             "reverberant" if self.reverberation_s else "",
+            "clipped" if self.clipped else "",
             f"about {self.speech_s:.0f} s of speech",
         ]
         return ", ".join(filter(None, parts))
@@ -154,6 +162,9 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
             )
         if self.low_hz or self.high_hz:
             steps.append(f"filtered to {self.low_hz:g}-{self.high_hz or self.band.rate / 2:g} Hz")
+        if share := self.clipped:
+            low, high = share * min(_CLIPPING_SPREAD), share * max(_CLIPPING_SPREAD)
+            steps.append(f"clipped in {low:.1%} to {high:.1%} of its samples")
         if self.codecs is None:
             titles = ", ".join(codec(name).title for name in UNKNOWN_CODECS)
             steps.append(f"coded with one of {titles}, since the real codec is unknown or cannot be simulated")

@@ -48,6 +48,9 @@ class Degradation(Settings, frozen=True, kw_only=True):
     noise: Noise | None = None
     low_hz: float = 0.0
     high_hz: float = 0.0
+    clipped: float = 0.0
+    """The share of the samples that are cut off at the ceiling."""
+
     codecs: tuple[str, ...] = ()
     seed: int = 0
 
@@ -83,6 +86,8 @@ def degrade(samples: Samples, rate: int, active: Mask, degradation: Degradation,
         noise = _filter(_noise(degradation.noise, len(signal), rate, load, random), rate, channel)
         speech = signal[np.repeat(active, rate // FRAME_RATE)[: len(signal)].nonzero()]
         signal = signal + noise * np.float32(_rms(speech) / _rms(noise) * 10 ** (-degradation.noise.snr_db / 20))
+    if degradation.clipped and (ceiling := np.quantile(np.abs(signal), 1 - degradation.clipped)):
+        signal = np.clip(signal, -ceiling, ceiling) * np.float32(_PEAK / ceiling)
     signal = signal * np.float32(min(1, _PEAK / max(float(np.abs(signal).max()), 1e-9)))
     for name in degradation.codecs:
         signal, rate = transcode(signal, rate, name)

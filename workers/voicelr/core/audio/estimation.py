@@ -27,7 +27,8 @@ _ROOM_STEP_S = 0.4
 # A high voice has little below 200 Hz anyway, so a wide recording needs stronger evidence of a filter than a call.
 _LEAST_LOW_HZ = {Band.TELEPHONE: 150, Band.WIDE: 225}
 _CODECS = {"gsm": "gsm", "gsm_ms": "gsm", "adpcm_g722": "g722", "adpcm_g726": "g726", "g723_1": "g723.1"}
-_STORAGE_CODECS = {"aac": "aac", "mp3": "mp3", "opus": "opus"}
+_STORAGE_CODECS = {"aac": "aac", "mp3": "mp3", "opus": "opus", "adpcm_ima_wav": "adpcm", "adpcm_ms": "adpcm"}
+_CLIPPING_STEPS = (0.01, 0.025, 0.06, 0.15, 0.35)
 
 
 class Probe(NamedTuple):
@@ -50,7 +51,17 @@ def codecs_of(qualities: Sequence[Quality], population: Sequence[Quality]) -> tu
     return (_STORAGE_CODECS[name],) if name in _STORAGE_CODECS else ()
 
 
-def random_degradation(index: int, band: Band, codecs: tuple[str, ...] | None, babble: str) -> Degradation:
+def clipping_of(qualities: Sequence[Quality], population: Sequence[Quality]) -> float:
+    """The typical file's share of clipped samples, to the nearest step, if the population has far fewer."""
+    own, theirs = (float(np.median([each.clipped_fraction for each in side])) for side in (qualities, population))
+    if own < max(_CLIPPING_STEPS[0] / 2, 2 * theirs):
+        return 0.0
+    return min(_CLIPPING_STEPS, key=lambda step: abs(math.log(step / own)))
+
+
+def random_degradation(
+    index: int, band: Band, codecs: tuple[str, ...] | None, babble: str, clipped: float = 0.0
+) -> Degradation:
     random = np.random.default_rng(index)
     snr_db = random.uniform(-2, QUIET_DB + 2)
     noises = [None, *[Noise(snr_db, babble)] * 2, *[Noise(snr_db, slope_db=random.uniform(-10, 1))] * 2]
@@ -60,6 +71,7 @@ def random_degradation(index: int, band: Band, codecs: tuple[str, ...] | None, b
         noise=noises[index % len(noises)],
         low_hz=float(random.choice([0, random.uniform(100, 600)])),
         high_hz=float(random.choice([0, random.uniform(0.5, 1) * band.rate / 2])),
+        clipped=clipped,
         codecs=(UNKNOWN_CODECS[index % len(UNKNOWN_CODECS)],) if codecs is None else codecs,
         seed=index,
     )

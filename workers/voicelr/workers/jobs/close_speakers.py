@@ -11,7 +11,8 @@ from voicelr.workers.jobs.testing import Tested
 from voicelr.workers.jobs.trials import Group, score
 from voicelr.workers.sources import Clip
 
-_CLOSE_SHARE = 0.15
+# Low, since a speaker who trained the models scores lower than one who did not.
+_CLOSE_SHARE = 0.05
 _MOST_LISTED = 10
 
 

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from statistics import median
 
 from voicelr.core.audio.conditions import Conditions, Stated
-from voicelr.core.audio.estimation import PROBES, codecs_of
+from voicelr.core.audio.estimation import PROBES, clipping_of, codecs_of
 from voicelr.core.audio.speech import Band, Quality
 from voicelr.core.errors import InvalidError, RefusedError, UnusableError
 from voicelr.core.matching import Simulation, StatedSides
@@ -58,13 +58,17 @@ class Matcher:
             sum(clip.limit or amount for clip, amount in zip(member, amounts, strict=False)) for member in sample
         )
         band = Band.TELEPHONE if any(each.band is Band.TELEPHONE for each in qualities) else self.band
-        codecs = codecs_of(qualities, self._qualities(self._sources)) if stated.codecs is None else stated.codecs
+        population = self._qualities(self._sources)
+        codecs = codecs_of(qualities, population) if stated.codecs is None else stated.codecs
+        clipped = clipping_of(qualities, population) if stated.clipped is None else stated.clipped
         # A call's codec changes what the probes look like. One for wide-band storage hardly does, and is slow.
         probed = codecs if band is Band.TELEPHONE else ()
         numbered = list(enumerate(islice(cycle(self._sources), PROBES)))
-        probes = tuple(MakeProbes(shard, band, probed, self.babble) for shard in shards(numbered, _PROBES_A_STEP))
+        probes = tuple(
+            MakeProbes(shard, band, probed, self.babble, clipped) for shard in shards(numbered, _PROBES_A_STEP)
+        )
         estimated = self._run.get(Estimate(sources, float(speech_s), probes))
-        return estimated.with_stated(Stated(codecs=codecs)).with_stated(stated)
+        return estimated.with_stated(Stated(codecs=codecs, clipped=clipped)).with_stated(stated)
 
     def match(
         self, known: Sequence[Sequence[Clip]], questioned: Sequence[Sequence[Clip]], stated: StatedSides

@@ -45,13 +45,14 @@ class MakeProbes(Step[list[Probe]], frozen=True):
     band: Band
     codecs: tuple[str, ...] | None
     babble: str
+    clipped: float
     doing: ClassVar[str] = "Measuring conditions"
 
     def compute(self, workspace: Workspace) -> list[Probe]:
         probes = []
         for index, source in self.sources:
             clean = speech_of(workspace, Clip(source, 0.8 * WINDOW_S), self.band)
-            degradation = random_degradation(index, self.band, self.codecs, self.babble)
+            degradation = random_degradation(index, self.band, self.codecs, self.babble, self.clipped)
             samples, rate = degrade(clean.samples, self.band.rate, clean.active, degradation, noise_loader(workspace))
             window = next(windows(Speech(samples, self.band, clean.active), WINDOW_S, MARGIN_S))
             probes.append(Probe(degradation, signature(window, rate)))
