@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from tests.manifests import absolute_rows, listing
 from tests.stored import damage
 from voicelr.api.v1.operation_pb2 import ListOperationsRequest
 from voicelr.client import Client, VoicelrError
@@ -90,3 +91,17 @@ def test_replay_reads_the_audio_itself_and_finds_it_damaged(store, validated):
         damage(store / "files" / comparison.questioned.sha256 / "content")
         with pytest.raises(VoicelrError, match=f"{comparison.questioned.sha256} is damaged"):
             client.replay(comparison.id)
+
+
+def test_batch_computes_the_odd_missing_feature_that_its_sample_did_not_meet(store, corpus, tmp_path):
+    files = [row["path"] for manifest in (corpus["known"], corpus["questioned"]) for row in absolute_rows(manifest)]
+    questioned = listing(tmp_path / "questioned.csv", files[:1])
+    with Client(home=store) as client:
+        before = client.rows(client.batch("lab", listing(tmp_path / "known.csv", files), questioned))
+        shutil.rmtree(store / "cache")
+        for folder in sorted(store.glob("files/*/cache/Extract"))[::30]:
+            shutil.rmtree(folder)
+    with Client(home=store) as client:
+        assert client.rows(client.batch("lab", tmp_path / "known.csv", questioned)) == before
+    assert len(files) > 40
+    assert before["log10_lr"].null_count == 0

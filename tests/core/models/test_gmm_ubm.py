@@ -103,3 +103,11 @@ def test_too_small_a_population_is_refused_with_what_is_needed():
 
 def test_relevance_and_adaptation_do_not_change_the_stages():
     assert GmmUbm(relevance=2, adapt="all").stages() == GmmUbm().stages() != GmmUbm(components=64).stages()
+
+
+def test_without_a_prior_a_gaussian_that_is_barely_reached_still_moves_to_the_speaker():
+    frames = np.random.default_rng(0).normal(0, 0.1, (1000, 1)).astype("f4")
+    model = {"weights": np.full(2, 0.5), "means": np.array([[0.0], [5.5]]), "variances": np.ones((2, 1))}
+    method, model = GmmUbm(components=2, iterations=1, relevance=0), model | {"floor": np.full(1, 0.01)}
+    _, slopes, curvatures = method.enrol(model, [[frames]])["coefficients"][0].T
+    np.testing.assert_allclose(2.75 - slopes / curvatures / 2, 0, atol=0.1)

@@ -51,6 +51,6 @@ class Network:
         return outputs[-1].ravel()
 
 
-@cached(LRUCache(2), key=lambda sha256, _: sha256, lock=threading.Lock())
+@cached(LRUCache(2), key=lambda sha256, _: sha256, condition=threading.Condition())
 def load_network(sha256: str, read: Callable[[str], bytes]) -> Network:
     return Network(read(sha256))

@@ -1,5 +1,6 @@
 """Gaussian mixtures with diagonal covariances: likelihoods, statistics, EM and MAP."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
@@ -7,10 +8,11 @@ import numpy as np
 
 from voicelr.core.arrays import Arrays, Floats, Frames
 from voicelr.core.kernel import kernel
-from voicelr.core.models.posteriors import Posteriors, log_densities
+from voicelr.core.models.posteriors import PRUNED, WHOLE, Posteriors, log_densities
 
 _CHUNK = 400  # Frames at a time: their posteriors stay in the processor's cache.
 _LANES = 16
+_STRONG_RELEVANCE = 8
 _NEGLIGIBLE = 1e-6  # Of a frame. It keeps a component that no frame reaches where it is, and its weight above 0.
 
 
@@ -57,20 +59,22 @@ def log_likelihoods(coefficients: Frames, rows: Frames) -> Frames:
     return log_densities(coefficients @ rows.T)
 
 
-def weighted_sums(coefficients: Frames, centre: Frames, recordings: Iterable[Frames], columns: int) -> Floats:
+def weighted_sums(
+    coefficients: Frames, centre: Frames, recordings: Iterable[Frames], columns: int, least: float = PRUNED
+) -> Floats:
     """For each component, the first columns of `powers`, weighted by its posteriors and summed over the frames."""
     # Whole vector registers are filled faster than part of one.
     sums = np.zeros((len(coefficients), min(columns + -columns % _LANES, coefficients.shape[1])))
     for frames in recordings:
         for rows in powers(frames, centre):
-            Posteriors.of(coefficients @ rows.T).add_to(sums, rows)
+            Posteriors.of(coefficients @ rows.T, least).add_to(sums, rows)
     return sums[:, :columns]
 
 
-def statistics(gmm: Gmm, recordings: Iterable[Frames]) -> GmmStats:
-    """The E step."""
-    centre = gmm.centre()
-    sums = weighted_sums(gmm.coefficients(centre), centre, recordings, 1 + 2 * len(centre))
+def statistics(gmm: Gmm, recordings: Iterable[Frames], relevance: float = math.inf) -> GmmStats:
+    """The E step. `relevance` is that of the adaptation to come: against a weak prior, no posterior is negligible."""
+    centre, least = gmm.centre(), WHOLE if relevance < _STRONG_RELEVANCE else PRUNED
+    sums = weighted_sums(gmm.coefficients(centre), centre, recordings, 1 + 2 * len(centre), least)
     counts, first, second = np.hsplit(sums, [1, 1 + len(centre)])
     means = gmm.means - centre
     return GmmStats(counts[:, 0], first - counts * means, second - 2 * means * first + counts * means**2)
@@ -92,10 +96,10 @@ def maximise(gmm: Gmm, stats: GmmStats, floor: Floats) -> Gmm:
     return map_adapt(gmm, stats, _NEGLIGIBLE, floor)._replace(weights=counts / counts.sum())
 
 
-def refit(gmm: Gmm, frames: Frames, floor: Floats, iterations: int) -> Gmm:
-    """EM on frames that are all in memory."""
+def refit(gmm: Gmm, frames: Frames, floor: Floats, iterations: int, relevance: float = math.inf) -> Gmm:
+    """EM on frames that are all in memory. `relevance` is as for `statistics`."""
     for _ in range(iterations):
-        gmm = maximise(gmm, statistics(gmm, [frames]), floor)
+        gmm = maximise(gmm, statistics(gmm, [frames], relevance), floor)
     return gmm
 
 

@@ -52,8 +52,8 @@ class GmmUbm(Method, frozen=True, tag="gmm-ubm"):
 
     def _adapted(self, ubm: Gmm, recordings: Sequence[Frames], floor: Floats) -> Gmm:
         if self.relevance == 0:
-            return refit(ubm, np.concatenate(recordings), floor, self.iterations)
-        gmm = map_adapt(ubm, statistics(ubm, recordings), self.relevance, floor)
+            return refit(ubm, np.concatenate(recordings), floor, self.iterations, self.relevance)
+        gmm = map_adapt(ubm, statistics(ubm, recordings, self.relevance), self.relevance, floor)
         return gmm if self.adapt == "all" else ubm._replace(means=gmm.means)
 
 

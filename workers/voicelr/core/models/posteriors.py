@@ -8,8 +8,8 @@ from voicelr.core.arrays import Floats, Frames
 from voicelr.core.kernel import kernel
 from voicelr.core.models.exponential import exp32
 
-# Against the frame's likeliest component. Those below it hold about 2e-5 of a frame of speech between them.
-_LOG_NEGLIGIBLE = np.float32(np.log(1e-5))
+# Log ratios to a frame's likeliest component. Those below PRUNED hold about 2e-5 of a frame of speech between them.
+PRUNED, WHOLE = float(np.log(1e-5)), -40.0
 _ONE, _NONE = np.uint64(1), np.uint64(0)
 
 
@@ -21,9 +21,9 @@ class Posteriors(NamedTuple):
     ends: np.ndarray
 
     @classmethod
-    def of(cls, joint: Frames) -> "Posteriors":
+    def of(cls, joint: Frames, least: float = PRUNED) -> "Posteriors":
         """From log joint densities of shape (components, frames)."""
-        return cls(*_select(joint, _peaks(joint)))
+        return cls(*_select(joint, _peaks(joint), np.float32(least)))
 
     def add_to(self, sums: Floats, rows: Frames) -> None:
         """Add to each component's sums the frames' rows, weighted. `sums` may take only their first columns."""
@@ -58,13 +58,13 @@ def _log_sums(joint: Frames, peaks: Frames) -> Frames:
 
 
 @kernel
-def _select(joint: Frames, peaks: Frames) -> tuple[np.ndarray, Frames, np.ndarray]:
+def _select(joint: Frames, peaks: Frames, least: np.float32) -> tuple[np.ndarray, Frames, np.ndarray]:
     """Components are first marked in words of 64 bits, which vectorises, and then only the marks are visited."""
     marks = np.zeros(((len(joint) + 63) // 64, len(peaks)), np.uint64)
     for c in range(len(joint)):
         bit, words = _ONE << np.uint64(c % 64), marks[c // 64]
         for t in range(len(peaks)):
-            words[t] |= _NONE if joint[c, t] - peaks[t] < _LOG_NEGLIGIBLE else bit
+            words[t] |= _NONE if joint[c, t] - peaks[t] < least else bit
     components, shares = np.empty(joint.size, np.uint16), np.empty(joint.size, np.float32)
     ends, count = np.empty(len(peaks), np.uint64), _NONE
     for t in range(len(peaks)):

@@ -87,6 +87,6 @@ class Supervector(Method, frozen=True, tag="supervector"):
 
 
 def _supervector(ubm: Gmm, recordings: Sequence[Frames], relevance: float) -> Frames:
-    stats = statistics(ubm, recordings)
+    stats = statistics(ubm, recordings, relevance)
     shifts = stats.first / (stats.counts + relevance)[:, None]
     return np.asarray(shifts * np.sqrt(ubm.weights[:, None] / ubm.variances), np.float32).ravel()

@@ -15,7 +15,7 @@ from voicelr.workers.workspace import Workspace
 T = TypeVar("T")
 
 _KEYS_A_REPORT = 512
-_LAST, _DRAWN = 16, 12
+_STRETCH = 16
 
 
 class Run:
@@ -70,10 +70,10 @@ class Run:
 
     def _worth_spreading(self, needs: list[Step[object]]) -> list[Step[object]]:
         """Nothing, if a sample of a step's many needs is there. The step itself computes the odd one that is not."""
-        if len(needs) <= _LAST + _DRAWN:
-            return needs
-        # The last few hold every kind of need, and whatever was added to a list most lately.
-        if self._absent([need.key for need in needs[-_LAST:] + Random(0).sample(needs[:-_LAST], _DRAWN)]):
+        # One from each stretch, at random since needs come in cycles. Lists mostly grow at the end.
+        random = Random(0)
+        sample = [random.choice(needs[start : start + _STRETCH]) for start in range(0, len(needs), _STRETCH)]
+        if len(needs) <= _STRETCH or self._absent([need.key for need in sample + needs[-_STRETCH:]]):
             return needs
         self.progress.steps_cached += len(needs)
         return []

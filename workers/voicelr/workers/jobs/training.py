@@ -77,7 +77,8 @@ def speaker_numbers(trainees: Sequence[Trainee]) -> dict[str, int]:
 
 
 def _suited(part: Part, simulation: Simulation | None) -> Part:
-    if not (simulation and part.matching):
+    # Without a second session, long windows could leave a speaker with a single vector.
+    if not (simulation and part.matching and part.matching.sessions):
         return part
     return replace(part, front_end=part.front_end.suited(simulation.questioned.speech_s))
 
@@ -117,8 +118,9 @@ def _cohort(run: Run, part: Part, model: str, side: Side, examples: Sequence[Lab
     speakers = _speakers([each for each in examples if each.side in (None, other)])
     speakers.sort(key=lambda speaker: fingerprint(speaker[0].speaker))
     extracts = [each.extract for turn in zip_longest(*speakers) for each in turn if each][: part.normalisation.cohort]
-    if len(extracts) < MIN_COHORT:
-        raise RefusedError(f"Score normalisation needs {MIN_COHORT} population recordings, and has {len(extracts)}.")
+    count = sum(not any(step.other_session for step in each.clip.source.degradations) for each in extracts)
+    if count < MIN_COHORT:
+        raise RefusedError(f"Score normalisation needs {MIN_COHORT} population recordings, and has {count}.")
     return run.workspace.pin(run.get(Cohort(part.model, model, other, tuple(extracts))), voices=extracts)
 
 
