@@ -32,7 +32,7 @@ def main(folder):
     options = [*POPULATION, *others, "--where=sex=F", "--where=speaker!=8842", "--one-speaker", "--report=case.html"]
     for kind, model in (("case", []), ("case with CAM++", [f"--model={SHARED / 'models' / 'campplus.onnx'}"])):
         shutil.rmtree(folder / "home")
-        for what, call in (("from an empty store", "8842-302201-1"), ("a second, similar one", "8842-302196-2")):
+        for what, call in (("from an empty store", "8842-302201-1"), ("a second, similar one", "8842-302203-3")):
             files = SPEECH / "known" / "8842-304647.opus", SPEECH / "questioned-gsm" / f"{call}.wav"
             report(f"{kind}, {what}", voicelr(folder, "case", *files, *options, *model))
 
