@@ -5,14 +5,15 @@ import io
 import threading
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cache
 from typing import Any, Self, TypeVar, cast, get_args
 
 import msgspec
 
-from voicelr.core.errors import DamagedError, LostError, NotFoundError, RefusedError, UnusableError
+from voicelr.core.errors import DamagedError, LostError, NotFoundError, RefusedError, UnusableError, VoicelrError
 from voicelr.workers import metrics
 from voicelr.workers.files import Files, folder_of
 from voicelr.workers.generations import Generation, Generations
@@ -26,6 +27,7 @@ from voicelr.workers.voices import note_voices
 T = TypeVar("T")
 
 IDLE_CHECK_S = 2.0
+_MOST_POSTPONED_BYTES = 32 << 20
 
 
 class _Outcome(msgspec.Struct, omit_defaults=True):
@@ -42,6 +44,7 @@ class Workspace:
         self.store = GuardedStore(store, Generations(store, memory_bytes))
         self.files = Files(self.store)
         self._lock = threading.Lock()
+        self._postponed: dict[str, tuple[GuardedStore, bytes]] | None = None
 
     def watched(self) -> Self:
         """Make a workspace that lives long drop its memory after an erasure, even while it is idle."""
@@ -55,6 +58,16 @@ class Workspace:
         view.files = Files(view.store)
         return view
 
+    @contextmanager
+    def postponing(self) -> Iterator[Self]:
+        """A workspace in which `run` writes only its own step's output. The rest of the cache follows the block."""
+        view = copy(self)
+        view._postponed = {}
+        yield view
+        for key, (store, content) in view._postponed.items():
+            with suppress(VoicelrError):  # after an erasure it must not be written, and it can always be made again
+                store.put(key, io.BytesIO(content))
+
     def admit(self, source: Source) -> None:
         """Refuse a source that was erased, and otherwise remember its annotation."""
         self.store.check(folder_of(source.file) + "cache/")
@@ -64,7 +77,7 @@ class Workspace:
         """See that a step's output is in the store. Of an erased recording none is kept, and its readers learn why."""
         if not self.store.exists(step.key):
             with suppress(UnusableError):
-                self._compute(step)
+                self._compute(step, at_once=True)
 
     def get(self, step: Step[T]) -> T:
         """A step's output, computed here and now if it is absent or damaged."""
@@ -83,7 +96,7 @@ class Workspace:
     def save(self, step: Step[T], value: T) -> None:
         """Keep an output that came about as part of another step's work. It must unpack just as it is."""
         key, generation, content = step.key, self.store.generation(), pack(outcome := _Outcome(value))
-        self.store.put(key, io.BytesIO(content))
+        self._write(key, content)
         self._remember(generation, key, Unpacked(outcome, len(content)))
 
     def pin(self, value: object, voices: object = ()) -> str:
@@ -104,6 +117,8 @@ class Workspace:
 
     def content(self, key: str) -> bytes:
         """An object's bytes, checked against its key where that is their hash."""
+        if self._postponed and key in self._postponed:
+            return self._postponed[key][1]
         with self.store.open(key) as file:
             content = file.read()
         if key.startswith(("pinned/", "cache/held/")) and not key.endswith(hashlib.sha256(content).hexdigest()):
@@ -117,7 +132,16 @@ class Workspace:
         self.store.put(key, io.BytesIO(content))
         return key
 
-    def _compute(self, step: Step[object]) -> _Outcome:
+    def _write(self, key: str, content: bytes, at_once: bool = False) -> None:
+        with self._lock:
+            if self._postponed is not None and not at_once:
+                room = _MOST_POSTPONED_BYTES - sum(len(each) for _, each in self._postponed.values())
+                if len(content) <= room:
+                    self._postponed[key] = self.store, content
+                    return
+        self.store.put(key, io.BytesIO(content))
+
+    def _compute(self, step: Step[object], at_once: bool = False) -> _Outcome:
         key, view = step.key, self.fixed()
         generation = view.store.check(key)
         with metrics.STEP_SECONDS.labels(type(step).__name__).time():
@@ -126,7 +150,7 @@ class Workspace:
             except UnusableError as error:
                 outcome = _Outcome(unusable=(str(error), error.reason))
         content = pack(outcome)
-        view.store.put(key, io.BytesIO(content))
+        view._write(key, content, at_once)
         # The caller gets what a later reader will get, so no result depends on what was cached.
         return cast(_Outcome, self._remember(generation, key, unpack(io.BytesIO(content), _outcome_of(type(step)))))
 

@@ -6,7 +6,7 @@ import pkgutil
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from typing import Any
 
@@ -103,20 +103,22 @@ class _Clerk:
     def take(self, ticket: Ticket) -> None:
         logs.request_id.set(ticket.request_id)
         logs.job_id.set(ticket.job_id)
-        with suppress(RedisError):  # the executor will send the step again
+        # Somebody waits for an interactive step, so it is reported before its by-products are stored.
+        view = self._workspace.postponing() if self._lane == "interactive" else nullcontext(self._workspace)
+        with view as workspace, suppress(RedisError):  # the executor will send the step again
             if not self._beat([beats_of(ticket.run)], [ticket.index]):
                 _OUTCOMES.labels(self._lane, "ABANDONED").inc()
                 return
             with self._heartbeat(ticket):
-                failure = self._run(ticket)
+                failure = self._run(workspace, ticket)
             _OUTCOMES.labels(self._lane, failure.reason if failure else "OK").inc()
             report = msgspec.json.encode(Report(ticket.index, failure))
             self._report([beats_of(ticket.run), reports_of(ticket.run)], [ticket.index, report])
             self._live.publish()
 
-    def _run(self, ticket: Ticket) -> Failure | None:
+    def _run(self, workspace: Workspace, ticket: Ticket) -> Failure | None:
         try:
-            self._workspace.run(_step_of(ticket))
+            workspace.run(_step_of(ticket))
         except VoicelrError as error:
             _log.warning("A step failed: %s.", error.reason)
             return Failure.of(error)
