@@ -117,10 +117,11 @@ def _cohort(run: Run, part: Part, model: str, side: Side, examples: Sequence[Lab
     other: Side = "questioned" if side == "known" else "known"
     speakers = _speakers([each for each in examples if each.side in (None, other)])
     speakers.sort(key=lambda speaker: fingerprint(speaker[0].speaker))
-    extracts = [each.extract for turn in zip_longest(*speakers) for each in turn if each][: part.normalisation.cohort]
+    extracts = [each.extract for turn in zip_longest(*speakers) for each in turn if each]
     count = sum(not any(step.other_session for step in each.clip.source.degradations) for each in extracts)
     if count < MIN_COHORT:
         raise RefusedError(f"Score normalisation needs {MIN_COHORT} population recordings, and has {count}.")
+    del extracts[part.normalisation.cohort :]
     return run.workspace.pin(run.get(Cohort(part.model, model, other, tuple(extracts))), voices=extracts)
 
 
