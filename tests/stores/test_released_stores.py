@@ -10,7 +10,7 @@ from voicelr.client import Client
 from voicelr.workers.packing import FORMAT
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize("number", [*range(1, FORMAT + 1), "1-without-codecs"])
 def test_store_is_listed_and_its_comparison_replays(number, voicelr, tmp_path, monkeypatch):
     shutil.unpack_archive(Path(__file__).with_name(f"format-{number}.zip"), home := tmp_path / "store")
     monkeypatch.setenv("VOICELR_HOME", str(home))

@@ -56,7 +56,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     questioned: Coverage
     calibrator: Calibrator
     fewest_vectors: dict[Side, tuple[int, ...]]
-    lossy_codecs: dict[Side, frozenset[str]]
+    lossy_codecs: dict[Side, frozenset[str]] = {}  # empty where a stored calibration did not record them
     evidence: str
     trained_on: Seen
     tested_on: Seen
@@ -114,7 +114,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
                 f"holds {amount:.1f} {coverage.unit}, and was cut to {coverage.most:.1f}, the most that was validated."
             )
         # The recordings of a simulated validation keep no codec's name, and were made to resemble the case's.
-        if not self.simulation and (
+        if (not self.simulation and self.lossy_codecs) and (
             new := [codec for codec in finding.lossy_codecs if codec not in self.lossy_codecs[side]]
         ):
             cautions.append(
