@@ -49,6 +49,8 @@ def test_a_recording_that_would_train_only_once_trains_as_another_session_too(qu
     first, (second,) = simulation.training(matching, 4)
     assert [first] == list(simulation.training(Matching(), 4))
     assert (second.other_session, second.band, second.codecs) == (True, questioned.band, questioned.codecs)
+    assert second.speed_spread
+    assert not any(step.speed_spread for step in first)
     assert simulation.enrolment(matching) == simulation.enrolment(Matching())
     assert "microphone" in " ".join(simulation.describe([matching]))
 

@@ -41,6 +41,23 @@ def test_each_other_session_colours_the_sound_in_its_own_way_and_stays_quiet():
     assert all(25 < 20 * np.log10(each[: 4 * RATE].std() / each[5 * RATE :].std()) < 52 for each in sessions)
 
 
+def test_a_change_of_speed_moves_pitch_and_length_together_by_the_stated_spread():
+    tone = 0.1 * np.sin(2 * np.pi * 1000 / RATE * np.arange(RATE), dtype="f4")
+    changed = [degraded(tone, speed_spread=0.03, seed=seed)[0] for seed in range(200)]
+    speeds = np.array([len(tone) / len(each) for each in changed])
+    pitches = [np.abs(np.fft.rfft(each, RATE)).argmax() for each in changed]
+    np.testing.assert_allclose(pitches, 1000 * speeds, atol=1)
+    assert (speeds.mean(), speeds.std()) == pytest.approx((1, 0.03), abs=0.005)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_is_set_against_the_speech_where_a_change_of_speed_has_moved_it(seed):
+    active = np.arange(800) // 100 == 6
+    tone = 0.1 * np.sin(np.arange(8 * RATE) / 4).astype("f4") * np.repeat(active, 160)
+    noisy, _ = degraded(tone, active, speed_spread=0.2, noise=Noise(10), seed=seed)
+    assert 20 * np.log10(0.1 / 2**0.5 / noisy[: 2 * RATE].std()) == pytest.approx(10, abs=0.3)
+
+
 @pytest.mark.parametrize("share", [0.01, 0.2])
 def test_clipping_flattens_the_stated_share_of_the_samples(share):
     clipped, _ = degraded(WHITE, clipped=share)

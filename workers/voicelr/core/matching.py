@@ -15,13 +15,15 @@ from voicelr.core.settings import Settings
 Chain = tuple[Degradation, ...]
 """Degradations, one after another. An empty chain leaves a recording as it is."""
 
+_SESSION_SPEED_SPREAD = 0.025
+
 
 class Matching(Settings, frozen=True):
     """Where the questioned side is the worse, a known speaker is enrolled from `copies` of their recording, each
     degraded afresh to resemble it, and with `original` from the recording itself too.
 
     With `sessions`, a population recording that would train in one version only also trains as if from another session.
-    A model then learns what rooms and microphones do to a voice, though few of the speakers were recorded twice.
+    A model then learns how rooms, microphones and the day change a voice, though few speakers were recorded twice.
     """
 
     copies: Annotated[int, Meta(ge=0, le=VARIANTS)] = 3
@@ -61,7 +63,8 @@ class Simulation(msgspec.Struct, frozen=True):
         sides: dict[Chain, Side | None] = {each: "known" for each in enrolled if each != questioned}
         if sides:
             return sides | {questioned: "questioned"}
-        session = (replace(self.questioned.degradation(variant + 1, self.babble), other_session=True),)
+        alike = self.questioned.degradation(variant + 1, self.babble)
+        session = (replace(alike, other_session=True, speed_spread=_SESSION_SPEED_SPREAD),)
         return dict.fromkeys([questioned, session] if matching.sessions else [questioned])
 
     def describe(self, matchings: Sequence[Matching]) -> list[str]:
@@ -71,7 +74,10 @@ class Simulation(msgspec.Struct, frozen=True):
             if not conditions.is_clean
         ]
         if any(steps[-1].other_session for each in matchings for steps in self.training(each, 0) if steps):
-            sentences.append("Each training recording was also used with a random small room and microphone added.")
+            sentences.append(
+                "Each training recording was also used with a random small room and microphone added, "
+                "and its speed slightly changed."
+            )
         if not (lacking := self.questioned.beyond(self.known)).is_clean:
             sentences.append(f"To enrol a known speaker, copies of their recording are {lacking.describe()}.")
         return sentences

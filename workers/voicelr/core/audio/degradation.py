@@ -44,6 +44,9 @@ class Degradation(Settings, frozen=True, kw_only=True):
     other_session: bool = False
     """As if the speaker had been recorded just as well, but in another room and through another microphone."""
 
+    speed_spread: float = 0.0
+    """The deviation of a random change of speed, as a share. It moves a voice's pitch and formants together."""
+
     reverberation_s: float = 0.0
     noise: Noise | None = None
     low_hz: float = 0.0
@@ -69,6 +72,8 @@ def degrade(samples: Samples, rate: int, active: Mask, degradation: Degradation,
         signal, rate = soxr.resample(signal, rate, degradation.band.rate), degradation.band.rate
     if degradation.other_session:
         signal = _other_session(signal, rate, random)
+    if degradation.speed_spread:
+        signal, active = _at_speed(signal, active, np.exp(random.normal(0, degradation.speed_spread)))
     if decay_s := degradation.reverberation_s:
         # The tail's energy grows with the decay time, as in a room of fixed size.
         signal = _reverberate(signal, rate, decay_s, decay_s / _BALANCED_DECAY_S, random)
@@ -122,6 +127,10 @@ def _other_session(signal: Samples, rate: int, random: np.random.Generator) -> S
     signal = _filter(signal, rate, lambda hz: 10 ** (np.interp(hz, _MICROPHONE_HZ, gains_db) / 20))
     floor = _gaussian(random.uniform(-6, 0), len(signal), rate, random)
     return signal + floor * np.float32(_rms(signal) / _rms(floor) * 10 ** (-random.uniform(25, 45) / 20))
+
+
+def _at_speed(signal: Samples, active: Mask, speed: float) -> tuple[Samples, Mask]:
+    return soxr.resample(signal, speed, 1), active[np.arange(0, len(active) - 1, speed).round().astype(int)]
 
 
 def _reverberate(signal: Samples, rate: int, decay_s: float, energy: float, random: np.random.Generator) -> Samples:
