@@ -36,8 +36,9 @@ def test_gmm_ubm_meets_its_limit_on_studio_speech_and_refuses_a_call(client, val
         client.compare(known, speech / "questioned-gsm" / "8842-302201-1.wav", "studio")
 
 
-def test_auto_meets_its_limit_on_studio_speech(validate):
-    assert validate(system="auto").measures.cllr_unbounded <= 0.075
+@pytest.mark.parametrize(("questioned", "limit"), [("questioned.csv", 0.075), ("questioned-gsm.csv", 0.33)])
+def test_auto_meets_its_limits(validate, questioned, limit):
+    assert validate(questioned, "auto").measures.cllr_unbounded <= limit
 
 
 def test_calls_bring_everything_down_to_the_telephone_band(validate):
@@ -78,6 +79,8 @@ def test_every_format_has_its_expected_outcome(voicelr, client, validate, shared
         # A coarse codec or clipping can move the result far from that of the same speech, but not without a warning.
         if not re.search("is coded with|clipped", str(comparison.warnings)):
             assert comparison.log10_lr == pytest.approx(plain[quality["band"]], abs=0.3), path
+        if row["file"] == "clipped.wav":
+            assert comparison.log10_lr > -0.05
         if row["same_samples"] == "yes":
             lossless.add(comparison.log10_lr_unbounded)
     assert len(lossless) == 1

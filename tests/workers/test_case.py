@@ -114,12 +114,22 @@ def test_stated_conditions_replace_the_measured_ones(voicelr, settings, voice, c
         assert words in text
 
 
-def test_a_clipped_recording_is_calibrated_on_clipped_speech(client, settings, voice, folder):
-    samples, rate = soundfile.read(voice(60, 2))
-    soundfile.write(path := folder / "clipped.wav", np.clip(samples / np.quantile(np.abs(samples), 0.85), -1, 1), rate)
+@pytest.mark.parametrize(("rate", "subtype"), [(16000, "PCM_16"), (8000, "GSM610")])
+def test_a_clipped_recording_is_calibrated_on_clipped_speech(client, settings, voice, folder, rate, subtype):
+    samples = soxr.resample(*soundfile.read(voice(60, 2)), rate)
+    clipped = np.clip(samples / np.quantile(np.abs(samples), 0.85), -1, 1)
+    soundfile.write(path := folder / "clipped.wav", 0.9999 * clipped, rate, subtype)
     case = client.case(voice(60), path, **settings, whole_population=True)
     assert "clipped0.15" in case.comparisons[0].conditions
     assert case.comparisons[0].log10_lr > 0.5
+    assert "no LR below" not in str(case.comparisons[0].warnings)
+
+
+def test_clipping_that_is_stated_need_not_show(client, settings, voice):
+    case = client.case(
+        voice(60), voice(60, 2), **settings, whole_population=True, questioned_conditions={"clipped": 0.06}
+    )
+    assert "clipped0.06" in case.comparisons[0].conditions
 
 
 @pytest.mark.parametrize("speakers", [range(100, 124), range(124, 148)], ids=["calibrating", "training"])

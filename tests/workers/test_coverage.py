@@ -137,3 +137,17 @@ def test_name_of_both_a_folder_and_a_stored_corpus_is_refused(client, lab, voice
     with pytest.raises(InvalidError, match=r"corpora/ambiguous or \./ambiguous"):
         client.batch("lab", "ambiguous", manifest)
     assert client.batch("lab", "corpora/ambiguous", manifest).known_recordings == 1
+
+
+def test_simulated_sessions_neither_fill_a_cohort_nor_crowd_out_its_real_recordings(client, corpus, tmp_path):
+    recipe, rows = tmp_path / "recipe.toml", absolute_rows(corpus["population"])
+    recipe.write_text('preset = "supervector"\nmodel.components = 8\nnormalisation.cohort = 10\n')
+
+    def validate(recordings):
+        return client.validate(
+            **corpus | {"population": write_rows(tmp_path / "few.csv", rows[:recordings])}, system=recipe
+        )
+
+    assert validate(10).measures.trials
+    with pytest.raises(RefusedError, match="needs 10 population recordings, and has 9"):
+        validate(9)

@@ -117,6 +117,15 @@ def test_clipping_is_found_after_attenuation_and_after_lossy_coding(voice):
     assert "clipped" in read(encode(clipped, 16000, "mp3", "libmp3lame", 44100, 128_000))[1].quality.warnings[0]
 
 
+@pytest.mark.parametrize("subtype", ["GSM610", "IMA_ADPCM", "ALAW"])
+@pytest.mark.parametrize("share", [0.02, 0.15])
+def test_clipping_before_a_codec_is_estimated_within_a_step(shared, subtype, share):
+    speech, file = soundfile.read(shared / "data/formats/alaw_8k.wav")[0], io.BytesIO()
+    clipped = 0.9999 * np.clip(speech / np.quantile(np.abs(speech), 1 - share), -1, 1)
+    soundfile.write(file, clipped, 8000, subtype, format="WAV")
+    assert read(file.getvalue())[1].quality.clipped_before_codec == pytest.approx(share, rel=0.35)
+
+
 @pytest.mark.parametrize("bad", [np.inf, np.nan, 1e30])
 def test_wild_sample_is_refused(voice, bad):
     assert reason(wav(np.r_[voice, bad])) == "NOT_FINITE"

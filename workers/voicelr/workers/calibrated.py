@@ -1,4 +1,4 @@
-"""A calibration as it is pinned in the store, and the rules by which one is chosen for two recordings."""
+"""A calibration as it is pinned in the store, and what it allows for a recording."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import numpy as np
 
-from voicelr.core.arrays import Floats, Ints
+from voicelr.core.arrays import Floats, Mask
 from voicelr.core.calibration.calibrator import Calibrator
-from voicelr.core.calibration.coverage import Coverage
+from voicelr.core.calibration.coverage import SLIGHT_CLIPPING, Coverage
 from voicelr.core.calibration.trials import Ratios, Trials
-from voicelr.core.errors import RefusedError
 from voicelr.core.evaluation.measures import Measures
 from voicelr.core.models.method import Side
 from voicelr.workers.scorer import Scorer
@@ -97,6 +96,30 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         start = f"would be cut to its first {coverage.most:.0f} s of speech, and that part "
         return start + gap if gap and extent != finding.extent else gap
 
+    def least_lr(self, side: Side, findings: Sequence[Finding]) -> Floats:
+        """For each recording, the lowest LR that its clipping leaves supported, or 0."""
+        coverage = self.coverage(side)
+        extents = (finding.within(coverage.most) for finding in findings)
+        return np.array([coverage.least_lr(extent) if extent else 0.0 for extent in extents])
+
+    def log10_floors(self, known: Sequence[Finding], questioned: Sequence[Finding]) -> Floats:
+        """For each pair, a lower bound beside the fit's own."""
+        with np.errstate(divide="ignore"):
+            return np.log10(np.maximum.outer(self.least_lr("known", known), self.least_lr("questioned", questioned)))
+
+    def clipped_alike(self, known: Sequence[Finding], questioned: Sequence[Finding]) -> Mask:
+        """The pairs in which both are clipped, and either beyond the validation's, so that strangers sound alike."""
+        clipped = (
+            np.array([self._clipped(side, each) > SLIGHT_CLIPPING for each in findings])
+            for side, findings in zip(SIDES, (known, questioned), strict=True)
+        )
+        alike: Mask = np.logical_and.outer(*clipped) & np.isfinite(self.log10_floors(known, questioned))
+        return alike
+
+    def _clipped(self, side: Side, finding: Finding) -> float:
+        extent = finding.within(self.coverage(side).most)
+        return extent.clipped if extent else 0.0
+
     def clips(self, side: Side, sources: Sequence[Source], finding: Finding) -> tuple[Clip, ...]:
         """What is used of a recording: nothing if it is refused, and no more than was validated."""
         covered = self.distance(side, finding) < math.inf
@@ -113,6 +136,11 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
             cautions.append(
                 f"holds {amount:.1f} {coverage.unit}, and was cut to {coverage.most:.1f}, the most that was validated."
             )
+        if least := self.least_lr(side, [finding])[0]:
+            cautions.append(
+                "is more clipped than the validation's recordings on its side. That makes one speaker look like two, "
+                f"so no LR below {least:.2g} is given. `voicelr case` builds a system for clipped speech."
+            )
         # The recordings of a simulated validation keep no codec's name, and were made to resemble the case's.
         if (not self.simulation and self.lossy_codecs) and (
             new := [codec for codec in finding.lossy_codecs if codec not in self.lossy_codecs[side]]
@@ -124,49 +152,3 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         if not self.tested_on.marks.isdisjoint(finding.marks):
             cautions.append("was used to validate this system, so the calibration is not independent of it.")
         return cautions
-
-
-def cuts_of(calibrations: Sequence[Calibrated], side: Side) -> tuple[float, ...]:
-    return tuple(sorted({float(each.coverage(side).most) for each in calibrations}))
-
-
-def choose(
-    calibrations: Sequence[Calibrated], known: Sequence[Finding], questioned: Sequence[Finding], preferred: str
-) -> Ints:
-    """For each pair, the index of the calibration that covers it, or -1. Of several: the preferred, else the
-    nearest, else the last, which is the newest."""
-
-    def distances(side: Side, findings: Sequence[Finding]) -> Floats:
-        return np.array([[each.distance(side, finding) for finding in findings] for each in calibrations])
-
-    costs = distances("known", known)[:, :, None] + distances("questioned", questioned)[:, None, :]
-    costs -= 1e9 * np.array([each.conditions == preferred for each in calibrations])[:, None, None]
-    return np.where(costs.min(axis=0) < math.inf, len(costs) - 1 - costs[::-1].argmin(axis=0), -1)
-
-
-def refusal(calibrations: Sequence[Calibrated], sides: Sequence[tuple[Side, str, Finding]]) -> RefusedError:
-    """Why no calibration may be used on these recordings, each given with its side and its name."""
-    for _, name, finding in sides:
-        if not finding.extent:
-            return RefusedError(f"{name} {finding.problem}", finding.reason)
-        if any(not each.trained_on.marks.isdisjoint(finding.marks) for each in calibrations):
-            return RefusedError(
-                f"{name} is in the population that trained this system. Validate a system without it.", "IN_POPULATION"
-            )
-    gaps = [
-        f"For {each.conditions}: {name} {gap}."
-        for each in calibrations
-        for side, name, finding in sides
-        if (gap := each.gap(side, finding))
-    ]
-    return RefusedError(
-        f"No calibration covers these conditions. {' '.join(gaps)} "
-        "Validate the system on recordings like these, or let `voicelr case` build one for them.",
-        "NOT_COVERED",
-    )
-
-
-def unscored(sides: Sequence[tuple[str, Sequence[str]]]) -> str:
-    """Why a trial between usable recordings has no LR, from each side's name and its problems with the parts."""
-    problems = " ".join(f"{name} {problem}" for name, problems in sides for problem in problems)
-    return problems or "The trials were too few to fit a calibration that had seen neither of these speakers."

@@ -7,7 +7,8 @@ import numpy as np
 
 from voicelr.core.arrays import Arrays, Ints, Mask
 from voicelr.core.models.method import Side
-from voicelr.workers.calibrated import ONE_RECORDING, Calibrated, refusal, unscored
+from voicelr.workers.calibrated import ONE_RECORDING, Calibrated
+from voicelr.workers.choice import refusal, unscored
 from voicelr.workers.steps.scoring import Pack
 from voicelr.workers.steps.survey import Finding
 

@@ -131,6 +131,8 @@ class Coverage(_message.Message):
     MOST_FIELD_NUMBER: _builtins.int
     SNR_LOW_DB_FIELD_NUMBER: _builtins.int
     SNR_HIGH_DB_FIELD_NUMBER: _builtins.int
+    CLIPPED_LOW_FIELD_NUMBER: _builtins.int
+    CLIPPED_HIGH_FIELD_NUMBER: _builtins.int
     condition: _builtins.str
     """The name of their condition."""
     band: _builtins.str
@@ -143,6 +145,10 @@ class Coverage(_message.Message):
     """Their lowest SNR in dB, capped at 30. Down to 5 dB less is covered."""
     snr_high_db: _builtins.float
     """Their highest SNR in dB, capped at 30. Up to 5 dB more is covered."""
+    clipped_low: _builtins.float
+    """The 10th percentile of their share of clipped samples. A recording with far less is not covered."""
+    clipped_high: _builtins.float
+    """The 90th percentile, or 1 if it was not recorded. With far more, an LR's lower bound is raised, or the pair refused."""
     def __init__(
         self,
         *,
@@ -152,10 +158,12 @@ class Coverage(_message.Message):
         most: _builtins.float = ...,
         snr_low_db: _builtins.float = ...,
         snr_high_db: _builtins.float = ...,
+        clipped_low: _builtins.float = ...,
+        clipped_high: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["band", b"band", "condition", b"condition", "least", b"least", "most", b"most", "snr_high_db", b"snr_high_db", "snr_low_db", b"snr_low_db"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["band", b"band", "clipped_high", b"clipped_high", "clipped_low", b"clipped_low", "condition", b"condition", "least", b"least", "most", b"most", "snr_high_db", b"snr_high_db", "snr_low_db", b"snr_low_db"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

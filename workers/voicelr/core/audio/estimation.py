@@ -53,7 +53,7 @@ def codecs_of(qualities: Sequence[Quality], population: Sequence[Quality]) -> tu
 
 def clipping_of(qualities: Sequence[Quality], population: Sequence[Quality]) -> float:
     """The typical file's share of clipped samples, to the nearest step, if the population has far fewer."""
-    own, theirs = (float(np.median([each.clipped_fraction for each in side])) for side in (qualities, population))
+    own, theirs = (float(np.median([each.clipped_before_codec for each in side])) for side in (qualities, population))
     if own < max(_CLIPPING_STEPS[0] / 2, 2 * theirs):
         return 0.0
     return min(_CLIPPING_STEPS, key=lambda step: abs(math.log(step / own)))

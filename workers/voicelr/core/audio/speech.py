@@ -12,6 +12,9 @@ FRAME_RATE = 100
 
 TELEPHONE_LIMIT_HZ = 4200
 
+# Typical of speech that was clipped at full scale. MS ADPCM and MP3 often leave far less.
+_LEFT_AT_CEILING = {"gsm": 0.43, "gsm_ms": 0.43, "adpcm_ima_wav": 0.65, "adpcm_ms": 0.7, "mp3": 0.25}
+
 
 class Band(StrEnum):
     TELEPHONE = "telephone"
@@ -36,6 +39,11 @@ class Quality(msgspec.Struct, frozen=True, kw_only=True):
     snr_db: float
     clipped_fraction: float
     warnings: tuple[str, ...] = ()
+
+    @property
+    def clipped_before_codec(self) -> float:
+        """An estimate of the share that was clipped, since a codec moves some of those samples off the ceiling."""
+        return min(self.clipped_fraction / _LEFT_AT_CEILING.get(self.codec, 1), 1.0)
 
 
 @dataclass(frozen=True)

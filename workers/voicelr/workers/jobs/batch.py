@@ -12,8 +12,9 @@ from voicelr.core.arrays import Ints
 from voicelr.core.errors import InvalidError
 from voicelr.core.limits import MAX_LISTED_TRIALS, check_count
 from voicelr.core.models.method import Side
-from voicelr.workers.calibrated import SIDES, Calibrated, cuts_of, refusal
+from voicelr.workers.calibrated import SIDES, Calibrated
 from voicelr.workers.catalogue import Catalogue
+from voicelr.workers.choice import cuts_of, refusal
 from voicelr.workers.jobs.design import refuse
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards, survey

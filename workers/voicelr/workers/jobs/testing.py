@@ -5,14 +5,18 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from voicelr.core.arrays import Floats, Ints
+from voicelr.core.audio.conditions import Stated
+from voicelr.core.calibration.coverage import Coverage
 from voicelr.core.calibration.trials import Ratios, Trials
 from voicelr.core.errors import RefusedError
 from voicelr.core.evaluation.measures import Measures
 from voicelr.core.recipe import Recipe
 from voicelr.core.report.validation import Skipped
-from voicelr.workers.calibrated import SIDES, Calibrated, Evidence, Seen, unscored
+from voicelr.workers.calibrated import SIDES, Calibrated, Evidence, Seen
+from voicelr.workers.choice import unscored
 from voicelr.workers.jobs.design import Design, refuse, shared_audio
 from voicelr.workers.jobs.matching import Matcher
 from voicelr.workers.jobs.population import Population
@@ -128,8 +132,8 @@ class _Test:
         calibrated = Calibrated(
             system=results.system,
             scorer=scorer,
-            known=known.coverage,
-            questioned=questioned.coverage,
+            known=_allowing(known.coverage, self._recipe.conditions.known),
+            questioned=_allowing(questioned.coverage, self._recipe.conditions.questioned),
             calibrator=fitted.calibrator,
             fewest_vectors=scored.fewest_vectors,
             lossy_codecs={
@@ -173,3 +177,8 @@ class _Test:
 
     def _evaluate(self, trials: Trials, ratios: Ratios) -> Measures | None:
         return self._run.get(Evaluate(self._run.workspace.hold(trials), self._run.workspace.hold(ratios)))
+
+
+def _allowing(coverage: Coverage, stated: Stated) -> Coverage:
+    """The user states clipping where a filter or a codec has hidden it, so a recording need not show any."""
+    return replace(coverage, clipped_low=0.0) if stated.clipped else coverage

@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from voicelr.core.arrays import Floats, Ints
 from voicelr.core.calibration.coverage import SHORTEST_SHARE, Coverage, Extent
@@ -86,7 +87,7 @@ def group(members: Sequence[Member], findings: Sequence[Finding], most_s: float)
     for index, (member, finding) in enumerate(zip(members, findings, strict=True)):
         if extent := finding.within(most_s):
             amount = min(sum(finding.amounts), most_s) if extent.band else extent.amount
-            extents[member.condition, extent.band or "table"][index] = Extent(extent.band, amount, extent.snr_db)
+            extents[member.condition, extent.band or "table"][index] = replace(extent, amount=amount)
     groups = []
     for (condition, band), found in sorted(extents.items()):
         alone = condition and sum(other == condition for other, _ in extents) == 1

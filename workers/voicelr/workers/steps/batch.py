@@ -6,7 +6,8 @@ import numpy as np
 
 from voicelr.core.arrays import Arrays, Floats
 from voicelr.workers import metrics
-from voicelr.workers.calibrated import Calibrated, Evidence, choose
+from voicelr.workers.calibrated import Calibrated, Evidence
+from voicelr.workers.choice import choose
 from voicelr.workers.rows import TEXT_COLUMNS, Roster, Rows, in_words
 from voicelr.workers.steps.scoring import Enrol, score_packs
 from voicelr.workers.steps.step import Step
@@ -41,6 +42,8 @@ class Block(Step[Rows], frozen=True):
             packs[index] = [workspace.read(each.packs[index], Enrol) for each in rosters]
             scores = score_packs(workspace, calibration.scorer, *packs[index])[k[rows], q[rows]]
             bounded[rows], unbounded[rows] = calibration.calibrator.apply(scores)
+            floors = calibration.log10_floors(rosters[0].findings, rosters[1].findings)
+            bounded[rows] = np.maximum(bounded[rows], floors[k[rows], q[rows]])
             metrics.note_scores(self.calibrations[index], unbounded[rows])
             score[rows] = scores[:, 0] if scores.shape[1] == 1 else unbounded[rows]
         columns |= {"chosen": chosen, "score": score, "log10_lr": bounded, "log10_lr_unbounded": unbounded}

@@ -1,6 +1,5 @@
 """One comparison, from two uploaded files to the answer."""
 
-import math
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import ClassVar
@@ -12,7 +11,8 @@ from voicelr.core.audio.speech import Quality
 from voicelr.core.errors import RefusedError
 from voicelr.core.models.method import Side
 from voicelr.workers import metrics
-from voicelr.workers.calibrated import ONE_RECORDING, Calibrated, choose, cuts_of, refusal, unscored
+from voicelr.workers.calibrated import ONE_RECORDING, Calibrated
+from voicelr.workers.choice import choose, cuts_of, refusal, unscored
 from voicelr.workers.sources import Source
 from voicelr.workers.steps.scoring import score_packs
 from voicelr.workers.steps.signal import Measure
@@ -69,12 +69,13 @@ class Compare(Step[Answer], frozen=True):
         names = {side: " + ".join(each.name for each in named) for side, named in recordings.items()}
         examined = pool.map(lambda item: self._examine(workspace, calibrations, *item), recordings.items())
         findings = dict(zip(recordings, examined, strict=True))
-        index = int(choose(calibrations, [findings["known"]], [findings["questioned"]], self.conditions)[0, 0])
+        pair = [findings["known"]], [findings["questioned"]]
+        index = int(choose(calibrations, *pair, self.conditions)[0, 0])
         if index < 0:
             raise refusal(calibrations, [(side, names[side], findings[side]) for side in recordings])
         chosen = calibrations[index]
         chosen.scorer.check_versions()
-        warnings = [*chosen.warnings, *self._on_choice(calibrations, chosen, findings)]
+        warnings = [*chosen.warnings, *self._on_choice(calibrations, chosen, *pair)]
         doubts = pool.map(
             lambda each: check_talkers(workspace.get, each.name, each.source, self.one_speaker),
             (*self.known, self.questioned),
@@ -93,6 +94,7 @@ class Compare(Step[Answer], frozen=True):
         fit = chosen.calibrator.fit_for(scores)
         if fit is None:
             raise RefusedError(unscored([(names[side], packs[side].problems(0)) for side in packs]), "NOT_SCORED")
+        fit = msgspec.structs.replace(fit, log10_lower=max(fit.log10_lower, chosen.log10_floors(*pair).item()))
         bounded, unbounded = (float(values[0]) for values in fit.ratios(scores[None]))
         metrics.note_scores(self.calibrations[index], np.array([unbounded]))
         contributions = dict(zip(fit.parts, fit.contributions(scores), strict=True))
@@ -127,12 +129,12 @@ class Compare(Step[Answer], frozen=True):
         return examine(workspace, [each.source for each in recordings], cuts_of(calibrations, side))
 
     def _on_choice(
-        self, calibrations: list[Calibrated], chosen: Calibrated, findings: dict[Side, Finding]
+        self, calibrations: list[Calibrated], chosen: Calibrated, known: list[Finding], questioned: list[Finding]
     ) -> list[str]:
         if self.conditions:
             other = f"The calibration {self.conditions} does not cover these recordings; {chosen.conditions} does."
             return [other] * (self.conditions != chosen.conditions)
-        covering = (each for each in calibrations if all(each.distance(*item) < math.inf for item in findings.items()))
+        covering = (each for each in calibrations if choose([each], known, questioned, "").item() >= 0)
         others = ", ".join(each.conditions for each in covering if each is not chosen)
         return [
             f"The nearest calibration was used. --conditions can choose another that covers them: {others}."

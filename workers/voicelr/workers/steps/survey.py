@@ -1,4 +1,4 @@
-"""What decides how a source may be used: its band, length and noise, and the marks by which it is recognised."""
+"""What decides how a source may be used: its band, length, noise and clipping, and the marks that identify it."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import ClassVar
 import msgspec
 
 from voicelr.core.audio.measure import measure_samples
-from voicelr.core.audio.speech import Band
+from voicelr.core.audio.speech import Band, Quality
 from voicelr.core.calibration.coverage import Extent, pool
 from voicelr.core.errors import UnusableError
 from voicelr.workers.files import folder_of
@@ -53,6 +53,7 @@ class Survey(Step[list[Finding]], frozen=True):
 
     members: tuple[tuple[Source, ...], ...]
     cuts: tuple[float, ...] = ()
+    version: ClassVar[int] = 2
     doing: ClassVar[str] = "Checking recordings"
 
     def identity(self) -> object:
@@ -67,6 +68,7 @@ class Survey(Step[list[Finding]], frozen=True):
 
 class MeasureStart(Step[Extent], frozen=True):
     clip: Clip
+    version: ClassVar[int] = 2
 
     def folder(self) -> str:
         return folder_of(self.clip.source.file)
@@ -82,9 +84,10 @@ class MeasureStart(Step[Extent], frozen=True):
         except UnusableError:
             return Extent(band, 0.0)
         # The band of a simulated signal is known, and not a matter of measurement.
-        return Extent(
-            band if source.upsampled or source.degradations else quality.band, quality.speech_s, quality.snr_db
-        )
+        band = band if source.upsampled or source.degradations else quality.band
+        # Resampling has rounded off any flat peaks, which only the whole recording's measurement saw.
+        whole = workspace.get(Measure.of(source)).measurement.quality
+        return Extent(band, quality.speech_s, quality.snr_db, max(quality.clipped_fraction, _clipped(source, whole)))
 
 
 def examine(workspace: Workspace, sources: Sequence[Source], cuts: Sequence[float] = ()) -> Finding:
@@ -130,11 +133,17 @@ def _examine(workspace: Workspace, source: Source) -> Finding:
     except UnusableError as error:
         return Finding((source.file,), problem=str(error), reason=error.reason)
     quality = measured.measurement.quality
-    extent = Extent(Band.WIDE if source.upsampled else quality.band, quality.speech_s, quality.snr_db)
+    band = Band.WIDE if source.upsampled else quality.band
+    extent = Extent(band, quality.speech_s, quality.snr_db, _clipped(source, quality))
     codecs = () if _LOSSLESS.fullmatch(quality.codec) else (quality.codec,)
     return Finding(
         (source.file,), (measured.digest,), extent, (quality.speech_s,), lossy_codecs=codecs, warnings=quality.warnings
     )
+
+
+def _clipped(source: Source, quality: Quality) -> float:
+    """Simulated clipping is known, even where a codec has then hidden it."""
+    return max([quality.clipped_before_codec, *(each.clipped for each in source.degradations)])
 
 
 def rows_of(workspace: Workspace, source: Source) -> list[Row]:
