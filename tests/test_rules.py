@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,12 +20,6 @@ def samples_of(path):
 def telephone(path, rate=8000):
     """The recording in the telephone band, at any sample rate."""
     return soxr.resample(soxr.resample(samples_of(path), 16000, 8000), 8000, rate), rate
-
-
-def clipped(path, share, folder):
-    samples, copy = samples_of(path), folder / f"clipped-{Path(path).stem}.wav"
-    soundfile.write(copy, np.clip(samples / np.quantile(np.abs(samples), 1 - share), -1, 1), 16000)
-    return copy
 
 
 @pytest.fixture(scope="module")
@@ -63,47 +56,6 @@ def test_1_speech_far_noisier_than_was_validated_is_refused(client, lab, voice):
     noisy = clean + np.random.default_rng(0).normal(0, clean.std() / 2, len(clean)).astype(np.float32)
     with pytest.raises(RefusedError, match="has an SNR of"):
         client.compare(voice(50), (noisy, 16000), "lab")
-
-
-def test_1_two_clipped_recordings_are_refused_by_a_clean_calibration(client, lab, voice, tmp_path):
-    known, questioned = clipped(voice(50), 0.1, tmp_path), clipped(voice(52, 2), 0.03, tmp_path)
-    with pytest.raises(RefusedError, match="both recordings are clipped") as refusal:
-        client.compare(known, questioned, "lab")
-    assert refusal.value.reason == "NOT_COVERED"
-    sides = listing(tmp_path / "k.csv", [known, voice(50)]), listing(tmp_path / "q.csv", [questioned])
-    both, one = client.rows(client.batch("lab", *sides)).to_pylist()
-    assert (both["log10_lr"], "both recordings are clipped" in both["reason"]) == (None, True)
-    assert one["log10_lr"] == pytest.approx(client.compare(voice(50), questioned, "lab").log10_lr, abs=1e-3)
-
-
-@pytest.mark.parametrize(("share", "least_lr"), [(0.04, 0.2), (0.25, 1)])
-@pytest.mark.parametrize("side", [0, 1], ids=["known", "questioned"])
-def test_6_clipping_that_was_not_validated_limits_the_support_for_different_speakers(
-    client, lab, voice, tmp_path, side, share, least_lr
-):
-    pairs = ([voice(50), voice(stranger, 2)] for stranger in range(51, 58))
-    pair = min(pairs, key=lambda each: client.compare(*each, "lab").score)
-    assert client.compare(*pair, "lab").log10_lr < -1
-    pair[side] = clipped(pair[side], share, tmp_path)
-    result = client.compare(*pair, "lab")
-    assert result.log10_lr_unbounded < -0.8
-    assert 10**result.log10_lr == pytest.approx(least_lr, rel=0.05)
-    assert result.log10_lr == result.log10_bounds.low == result.log10_interval.low
-    assert any("no LR below" in warning for warning in result.warnings)
-    sides = listing(tmp_path / "k.csv", pair[:1]), listing(tmp_path / "q.csv", pair[1:])
-    (row,) = client.rows(client.batch("lab", *sides)).to_pylist()
-    assert (row["log10_lr"], "no LR below" in row["warnings"]) == (pytest.approx(result.log10_lr), True)
-    assert client.replay(result.id).agrees
-
-
-def test_1_clipping_chooses_between_calibrations(client, corpus, recipe, voice, tmp_path):
-    clean = absolute_rows(corpus["questioned"])
-    loud = [row | {"path": clipped(row["path"], 0.1, tmp_path), "condition": "loud"} for row in clean]
-    client.validate(**corpus | {"questioned": write_rows(tmp_path / "q.csv", clean + loud)}, system=recipe, name="clip")
-    result = client.compare(voice(50), clipped(voice(52, 2), 0.1, tmp_path), "clip")
-    assert (result.conditions, "no LR below" in str(result.warnings)) == ("synthetic:loud", False)
-    result = client.compare(voice(50), voice(52, 2), "clip", conditions="synthetic:loud")
-    assert result.conditions == "synthetic:synthetic"
 
 
 def test_1_speech_longer_than_was_validated_is_cut_and_the_result_says_so(client, lab, voice):

@@ -115,7 +115,7 @@ def test_only_a_codec_that_the_population_lacks_is_simulated(band, codec, expect
 def test_only_clipping_that_the_population_lacks_is_simulated(own, theirs, expected):
     measured = {"duration_s": 9, "bandwidth_hz": 8000, "speech_s": 8, "snr_db": 20, "clipped_fraction": theirs}
     population = Quality(sample_rate=16000, channels=1, band=Band.WIDE, codec="flac", **measured)
-    assert clipping_of([replace(population, clipped_fraction=own)], [population]) == expected
+    assert clipping_of([[replace(population, clipped_fraction=own)]], [population]) == expected
 
 
 def test_auto_has_a_neural_part_only_with_a_model():

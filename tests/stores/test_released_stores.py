@@ -4,7 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 from voicelr.client import Client
 from voicelr.workers.packing import FORMAT
@@ -26,6 +28,11 @@ def test_store_is_listed_and_its_comparison_replays(number, voicelr, tmp_path, m
         assert client.replay(stored["id"]).agrees
         again = client.compare(known, questioned, "sample", one_speaker=True)
         assert again.log10_lr_unbounded == pytest.approx(stored["log10_lr_unbounded"], abs=1e-3)
+        samples, rate = soundfile.read(questioned)
+        clipped = client.compare(
+            known, (samples.clip(*np.quantile(samples, [0.02, 0.98])), rate), "sample", one_speaker=True
+        )
+        assert "Validate the system again" in str(clipped.warnings)
         client.export(stored["id"], tmp_path / "archive.zip")
     with Client(home=tmp_path / "empty") as client:
         assert client.replay(tmp_path / "archive.zip").agrees

@@ -125,11 +125,27 @@ def test_a_clipped_recording_is_calibrated_on_clipped_speech(client, settings, v
     assert "no LR below" not in str(case.comparisons[0].warnings)
 
 
-def test_clipping_that_is_stated_need_not_show(client, settings, voice):
+def test_known_recordings_are_simulated_as_clipped_as_they_are_together(client, settings, voice, folder):
+    samples, rate = soundfile.read(voice(60, 3, 4))
+    clipped = np.clip(samples / np.quantile(np.abs(samples), 0.82), -1, 1), rate
+    known = [clipped, voice(60, 4, 4), voice(60, 5, 4)]
+    (comparison,) = client.case(known, voice(60, 2), **settings, whole_population=True).comparisons
+    assert "clipped0.06" in comparison.conditions.split(":")[0]
+
+
+def test_clipping_that_is_stated_need_not_show_and_counts_against_a_clipped_known_side(client, settings, voice):
     case = client.case(
-        voice(60), voice(60, 2), **settings, whole_population=True, questioned_conditions={"clipped": 0.06}
+        voice(60),
+        voice(60, 2),
+        **settings,
+        whole_population=True,
+        questioned_conditions={"clipped": 0.06},
+        name="stated-clipping",
     )
     assert "clipped0.06" in case.comparisons[0].conditions
+    samples, rate = soundfile.read(voice(61))
+    with pytest.raises(RefusedError, match="both recordings are clipped"):
+        client.compare((np.clip(30 * samples, -1, 1), rate), voice(60, 2), "stated-clipping")
 
 
 @pytest.mark.parametrize("speakers", [range(100, 124), range(124, 148)], ids=["calibrating", "training"])

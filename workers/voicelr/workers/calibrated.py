@@ -19,6 +19,7 @@ from voicelr.workers.steps.survey import Finding
 
 SIDES: tuple[Side, Side] = ("known", "questioned")
 ONE_RECORDING = "Both sides come from one recording, and the calibration is for different sessions."
+FOR_CLIPPING = "`voicelr case` simulates clipping: state `clipped` for it if it measures too little."
 SIMULATED = (
     "The calibration and its validation used simulated conditions. Real channels, rooms and speaking styles vary in "
     "more ways, so the true performance may be worse."
@@ -110,15 +111,17 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
     def clipped_alike(self, known: Sequence[Finding], questioned: Sequence[Finding]) -> Mask:
         """The pairs in which both are clipped, and either beyond the validation's, so that strangers sound alike."""
         clipped = (
-            np.array([self._clipped(side, each) > SLIGHT_CLIPPING for each in findings])
+            np.array([self.clipped(side, each) > SLIGHT_CLIPPING for each in findings])
             for side, findings in zip(SIDES, (known, questioned), strict=True)
         )
         alike: Mask = np.logical_and.outer(*clipped) & np.isfinite(self.log10_floors(known, questioned))
         return alike
 
-    def _clipped(self, side: Side, finding: Finding) -> float:
-        extent = finding.within(self.coverage(side).most)
-        return extent.clipped if extent else 0.0
+    def clipped(self, side: Side, finding: Finding) -> float:
+        """A side that was validated with clipping is taken to have it, since it does not always show."""
+        coverage = self.coverage(side)
+        extent = finding.within(coverage.most)
+        return max(extent.clipped, coverage.clipped_high) if extent else 0.0
 
     def clips(self, side: Side, sources: Sequence[Source], finding: Finding) -> tuple[Clip, ...]:
         """What is used of a recording: nothing if it is refused, and no more than was validated."""
@@ -139,7 +142,12 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         if least := self.least_lr(side, [finding])[0]:
             cautions.append(
                 "is more clipped than the validation's recordings on its side. That makes one speaker look like two, "
-                f"so no LR below {least:.2g} is given. `voicelr case` builds a system for clipped speech."
+                f"so no LR below {least:.2g} is given. {FOR_CLIPPING}"
+            )
+        if coverage.clipped_high == 1 and finding.extent and finding.extent.clipped > SLIGHT_CLIPPING:
+            cautions.append(
+                "is clipped, which can reverse an LR, and this calibration did not record whether its recordings were. "
+                "Validate the system again before relying on the result."
             )
         # The recordings of a simulated validation keep no codec's name, and were made to resemble the case's.
         if (not self.simulation and self.lossy_codecs) and (

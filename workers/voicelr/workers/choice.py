@@ -8,7 +8,7 @@ import numpy as np
 from voicelr.core.arrays import Floats, Ints
 from voicelr.core.errors import RefusedError
 from voicelr.core.models.method import Side
-from voicelr.workers.calibrated import SIDES, Calibrated
+from voicelr.workers.calibrated import FOR_CLIPPING, SIDES, Calibrated
 from voicelr.workers.steps.survey import Finding
 
 
@@ -31,6 +31,25 @@ def choose(
     return np.where(costs.min(axis=0) < math.inf, len(costs) - 1 - costs[::-1].argmin(axis=0), -1)
 
 
+def unsearched(
+    calibrations: Sequence[Calibrated], gallery: Sequence[Finding], questioned: Sequence[Finding]
+) -> dict[int, int]:
+    """The gallery's recordings that clipping keeps from a comparison, each with a questioned one that it missed."""
+    missed = {}
+    for each in calibrations:
+        covered = [index for index, finding in enumerate(questioned) if each.distance("questioned", finding) < math.inf]
+        # Whatever is refused with any of them is refused with the most clipped.
+        for _, column in sorted((each.clipped("questioned", questioned[index]), index) for index in covered)[-1:]:
+            worst = [questioned[column]]
+            for row in np.flatnonzero(each.clipped_alike(gallery, worst)).tolist():
+                if (
+                    each.distance("known", gallery[row]) < math.inf
+                    and choose(calibrations, [gallery[row]], worst, "") < 0
+                ):
+                    missed[row] = column
+    return missed
+
+
 def refusal(calibrations: Sequence[Calibrated], sides: Sequence[tuple[Side, str, Finding]]) -> RefusedError:
     """Why no calibration may be used on these recordings, each given with its side and its name."""
     for _, name, finding in sides:
@@ -48,7 +67,8 @@ def refusal(calibrations: Sequence[Calibrated], sides: Sequence[tuple[Side, str,
     ]
     pair = [[finding] for _, _, finding in sides]
     gaps += [
-        f"For {each.conditions}: both recordings are clipped, beyond what was validated, so strangers sound alike."
+        f"For {each.conditions}: both recordings are clipped, beyond what was validated, so strangers sound alike. "
+        f"{FOR_CLIPPING}"
         for each in calibrations
         if len(pair) == len(SIDES) and each.clipped_alike(*pair).any()
     ]

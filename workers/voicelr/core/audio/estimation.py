@@ -51,9 +51,16 @@ def codecs_of(qualities: Sequence[Quality], population: Sequence[Quality]) -> tu
     return (_STORAGE_CODECS[name],) if name in _STORAGE_CODECS else ()
 
 
-def clipping_of(qualities: Sequence[Quality], population: Sequence[Quality]) -> float:
-    """The typical file's share of clipped samples, to the nearest step, if the population has far fewer."""
-    own, theirs = (float(np.median([each.clipped_before_codec for each in side])) for side in (qualities, population))
+def clipping_of(members: Sequence[Sequence[Quality]], population: Sequence[Quality]) -> float:
+    """The typical member's share of clipped samples, to the nearest step, if the population has far fewer.
+
+    A member's recordings count by their speech, as they do for coverage.
+    """
+    shares = [
+        np.average([each.clipped_before_codec for each in member], weights=[each.speech_s for each in member])
+        for member in members
+    ]
+    own, theirs = float(np.median(shares)), float(np.median([each.clipped_before_codec for each in population]))
     if own < max(_CLIPPING_STEPS[0] / 2, 2 * theirs):
         return 0.0
     return min(_CLIPPING_STEPS, key=lambda step: abs(math.log(step / own)))

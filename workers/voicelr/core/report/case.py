@@ -54,6 +54,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     scores: tuple[float | None, ...]
     fit: Fit
     basis: Basis
+    held_for_clipping: bool = False
 
 
 class Earlier(msgspec.Struct, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ from voicelr.core.limits import MAX_LISTED_TRIALS, check_count
 from voicelr.core.models.method import Side
 from voicelr.workers.calibrated import SIDES, Calibrated
 from voicelr.workers.catalogue import Catalogue
-from voicelr.workers.choice import cuts_of, refusal
+from voicelr.workers.choice import cuts_of, refusal, unsearched
 from voicelr.workers.jobs.design import refuse
 from voicelr.workers.jobs.run import Run
 from voicelr.workers.jobs.surveying import shards, survey
@@ -30,6 +30,7 @@ MAX_TOP = 500
 _MOST_SKIPPED = 1000
 # A block scores all its pairs, so a sparse list wastes less in narrow blocks.
 _LISTED_KNOWN = 64
+_CLIPPED = "It was not compared with clipped recordings, such as {}, since clipping on both sides was not validated."
 
 
 def accept(request: pb.CreateBatchRequest, catalogue: Catalogue) -> None:
@@ -83,7 +84,12 @@ def batch(run: Run, request: pb.CreateBatchRequest) -> pb.Batch:
     run.map([*known.packs, *questioned.packs])
     run.map(blocks)
     results: Sequence[Block | Rank] = blocks
+    skipped = []
     if request.top:
+        skipped = known.refused() + [
+            Skipped(recording=members[0][row].name, reason=_CLIPPED.format(members[1][column].name))
+            for row, column in unsearched(calibrations, *findings).items()
+        ]
         results = [Rank(tuple(blocks[column :: len(rosters)])) for column in range(len(rosters))]
         run.map(results)
     content = run.workspace.pin([step.key for step in results])
@@ -93,7 +99,7 @@ def batch(run: Run, request: pb.CreateBatchRequest) -> pb.Batch:
         known_recordings=len(members[0]),
         questioned_recordings=len(members[1]),
         blocks=len(results),
-        skipped=known.refused()[:_MOST_SKIPPED] if request.top else [],
+        skipped=skipped[:_MOST_SKIPPED],
         warnings=dict.fromkeys(warning for each in calibrations for warning in each.warnings),
         content=content,
     )

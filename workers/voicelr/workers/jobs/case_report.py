@@ -86,13 +86,15 @@ def _finding(run: Run, comparison: Comparison, calibration: Calibrated) -> case.
         measures=evidence.measures,
         simulated=calibration.simulation,
     )
+    fit = next(fit for fit in calibration.calibrator.fits if fit.parts == used)
     result = case.Result(
         id=comparison.id,
         log10_lr=comparison.log10_lr,
         log10_lr_unbounded=comparison.log10_lr_unbounded,
         interval=(comparison.log10_interval.low, comparison.log10_interval.high),
         scores=scores,
-        fit=next(fit for fit in calibration.calibrator.fits if fit.parts == used),
+        fit=msgspec.structs.replace(fit, log10_lower=comparison.log10_bounds.low),
+        held_for_clipping=fit.log10_lower < comparison.log10_bounds.low == comparison.log10_lr,
         basis=basis,
     )
     quality = [comparison.questioned_quality] * comparison.HasField("questioned_quality")

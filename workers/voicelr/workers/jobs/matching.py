@@ -53,14 +53,13 @@ class Matcher:
         sample = sorted(members, key=lambda member: member[0].source.file)[:_SIDE_SAMPLE]
         sources = tuple(clip.source for member in sample for clip in member)
         qualities = self._qualities(sources)
-        amounts = (each.speech_s for each in qualities)
-        speech_s = median(
-            sum(clip.limit or amount for clip, amount in zip(member, amounts, strict=False)) for member in sample
-        )
+        of = dict(zip(sources, qualities, strict=True))
+        speech_s = median(sum(clip.limit or of[clip.source].speech_s for clip in member) for member in sample)
+        grouped = [[of[clip.source] for clip in member] for member in sample]
         band = Band.TELEPHONE if any(each.band is Band.TELEPHONE for each in qualities) else self.band
         population = self._qualities(self._sources)
         codecs = codecs_of(qualities, population) if stated.codecs is None else stated.codecs
-        clipped = clipping_of(qualities, population) if stated.clipped is None else stated.clipped
+        clipped = clipping_of(grouped, population) if stated.clipped is None else stated.clipped
         # A call's codec changes what the probes look like. One for wide-band storage hardly does, and is slow.
         probed = codecs if band is Band.TELEPHONE else ()
         numbered = list(enumerate(islice(cycle(self._sources), PROBES)))

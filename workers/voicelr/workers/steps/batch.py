@@ -23,6 +23,7 @@ class Block(Step[Rows], frozen=True):
     questioned: str
     pairs: str = ""
     top: int = 0
+    version: ClassVar[int] = 2
     doing: ClassVar[str] = "Scoring"
 
     def compute(self, workspace: Workspace) -> Rows:

@@ -56,6 +56,7 @@ class Compare(Step[Answer], frozen=True):
     questioned: Named
     conditions: str = ""
     one_speaker: bool = False
+    version: ClassVar[int] = 2
     doing: ClassVar[str] = "Comparing"
 
     def compute(self, workspace: Workspace) -> Answer:

@@ -85,9 +85,11 @@ class MeasureStart(Step[Extent], frozen=True):
             return Extent(band, 0.0)
         # The band of a simulated signal is known, and not a matter of measurement.
         band = band if source.upsampled or source.degradations else quality.band
-        # Resampling has rounded off any flat peaks, which only the whole recording's measurement saw.
         whole = workspace.get(Measure.of(source)).measurement.quality
-        return Extent(band, quality.speech_s, quality.snr_db, max(quality.clipped_fraction, _clipped(source, whole)))
+        # Resampling rounds off flat peaks, which then only the whole recording's measurement has seen.
+        if whole.sample_rate == speech.band.rate:
+            whole = msgspec.structs.replace(whole, clipped_fraction=quality.clipped_fraction)
+        return Extent(band, quality.speech_s, quality.snr_db, _clipped(source, whole))
 
 
 def examine(workspace: Workspace, sources: Sequence[Source], cuts: Sequence[float] = ()) -> Finding:
