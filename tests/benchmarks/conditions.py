@@ -67,23 +67,28 @@ def held_out_rows(client, calls, model, folder):
 
 
 def summary(name, rows, calibrations):
-    """`slope` and `shift` would recalibrate the LRs best. A slope below 1 means that they were overconfident."""
+    """`slope` and `shift` would recalibrate the LRs best. A slope below 1 means that they were overconfident.
+
+    So does a mean above 1 of the strangers' bounded LRs, or of the inverses of the same speakers'.
+    """
     known, questioned, bounded, unbounded = rows[~np.isnan(rows[:, 2])].T
     trials = Trials(unbounded[:, None], known.astype(int), questioned.astype(int))
     found = evaluate(trials, Ratios(bounded, unbounded))
     best = LogisticRegression(C=1e4, class_weight="balanced").fit(np.log(10) * trials.scores, trials.same_speaker)
     promised = np.mean([each.measures.cllr_unbounded for each in calibrations])
+    means = np.mean(10 ** bounded[~trials.same_speaker]), np.mean(10 ** -bounded[trials.same_speaker])
     measured = ", ".join(dict.fromkeys(each.questioned.condition for each in calibrations))
     print(
         f"| {name} | {len(known)} of {len(rows)} | {promised:.3f} | {found.cllr_unbounded:.3f} | {found.cllr_cal:.3f} "
-        f"| {best.coef_.item():.2f} | {best.intercept_.item() / np.log(10):+.2f} | {measured} |",
+        f"| {best.coef_.item():.2f} | {best.intercept_.item() / np.log(10):+.2f} "
+        f"| {means[0]:.2f}, {means[1]:.2f} | {measured} |",
         flush=True,
     )
 
 
 def main():
     model = next((argument for argument in sys.argv[1:] if argument.endswith(".onnx")), None)
-    print("| condition | trials with an LR | Cllr, simulated | Cllr, real | Cllr-cal | slope | shift | measured as |")
+    print("| condition | trials | Cllr, simulated | Cllr, real | Cllr-cal | slope | shift | means | measured as |")
     with Client() as client, tempfile.TemporaryDirectory() as folder:
         for name in [argument for argument in sys.argv[1:] if argument != model] or ["gsm", *CONDITIONS]:
             summary(name, *held_out_rows(client, degraded(name, Path(folder)), model, Path(folder)))
