@@ -1,7 +1,7 @@
 """A calibration as it is pinned in the store, and what it allows for a recording."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -97,24 +97,23 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         start = f"would be cut to its first {coverage.most:.0f} s of speech, and that part "
         return start + gap if gap and extent != finding.extent else gap
 
-    def least_lr(self, side: Side, findings: Sequence[Finding]) -> Floats:
-        """For each recording, the lowest LR that its clipping leaves supported, or 0."""
+    def least_lr(self, side: Side, finding: Finding) -> float:
+        """The lowest LR that a recording's clipping leaves supported, or 0."""
         coverage = self.coverage(side)
-        extents = (finding.within(coverage.most) for finding in findings)
-        return np.array([coverage.least_lr(extent) if extent else 0.0 for extent in extents])
+        extent = finding.within(coverage.most)
+        return coverage.least_lr(extent) if extent else 0.0
 
     def log10_floors(self, known: Sequence[Finding], questioned: Sequence[Finding]) -> Floats:
         """For each pair, a lower bound beside the fit's own."""
         with np.errstate(divide="ignore"):
-            return np.log10(np.maximum.outer(self.least_lr("known", known), self.least_lr("questioned", questioned)))
+            floors: Floats = np.maximum.outer(*map(np.log10, _each(self.least_lr, known, questioned)))
+        return floors
 
     def clipped_alike(self, known: Sequence[Finding], questioned: Sequence[Finding]) -> Mask:
         """The pairs in which both are clipped, and either beyond the validation's, so that strangers sound alike."""
-        clipped = (
-            np.array([self.clipped(side, each) > SLIGHT_CLIPPING for each in findings])
-            for side, findings in zip(SIDES, (known, questioned), strict=True)
-        )
-        alike: Mask = np.logical_and.outer(*clipped) & np.isfinite(self.log10_floors(known, questioned))
+        alike: Mask = np.isfinite(self.log10_floors(known, questioned))
+        if alike.any():
+            alike &= np.minimum.outer(*_each(self.clipped, known, questioned)) > SLIGHT_CLIPPING
         return alike
 
     def clipped(self, side: Side, finding: Finding) -> float:
@@ -139,7 +138,7 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
             cautions.append(
                 f"holds {amount:.1f} {coverage.unit}, and was cut to {coverage.most:.1f}, the most that was validated."
             )
-        if least := self.least_lr(side, [finding])[0]:
+        if least := self.least_lr(side, finding):
             cautions.append(
                 "is more clipped than the validation's recordings on its side. That makes one speaker look like two, "
                 f"so no LR below {least:.2g} is given. {FOR_CLIPPING}"
@@ -160,3 +159,11 @@ class Calibrated(msgspec.Struct, frozen=True, kw_only=True):
         if not self.tested_on.marks.isdisjoint(finding.marks):
             cautions.append("was used to validate this system, so the calibration is not independent of it.")
         return cautions
+
+
+def _each(
+    value: Callable[[Side, Finding], float], known: Sequence[Finding], questioned: Sequence[Finding]
+) -> tuple[Floats, Floats]:
+    return np.array([value("known", each) for each in known]), np.array(
+        [value("questioned", each) for each in questioned]
+    )
