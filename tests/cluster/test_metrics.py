@@ -79,9 +79,9 @@ def test_drifted_condition_shows_and_new_speakers_alone_do_not(query, remote, se
     known = write_manifest(tmp_path / "known.csv", range(100, 124), [1], SECONDS)
     questioned = write_manifest(tmp_path / "questioned.csv", range(100, 124), [2], SECONDS)
     steady = drift_of_a_batch(known, questioned)
-    # An overdriven recorder: band, length and noise are still covered, so nothing is refused.
+    # A recorder that squeezes peaks without flattening them: all is still covered, so nothing is refused.
     for path in (tmp_path / "audio").iterdir():
         samples, rate = soundfile.read(path)
-        soundfile.write(path, samples.std() * np.tanh(samples / samples.std()), rate)
+        soundfile.write(path, samples.std() * np.arcsinh(5 * samples / samples.std()) / 2, rate)
     drifted = drift_of_a_batch(known, questioned)
     assert steady < 0.2 < drifted
