@@ -38,15 +38,14 @@ def unsearched(
     missed = {}
     for each in calibrations:
         covered = [index for index, finding in enumerate(questioned) if each.distance("questioned", finding) < math.inf]
+        if not covered:
+            continue
         # Whatever is refused with any of them is refused with the most clipped.
-        for _, column in sorted((each.clipped("questioned", questioned[index]), index) for index in covered)[-1:]:
-            worst = [questioned[column]]
-            for row in np.flatnonzero(each.clipped_alike(gallery, worst)).tolist():
-                if (
-                    each.distance("known", gallery[row]) < math.inf
-                    and choose(calibrations, [gallery[row]], worst, "") < 0
-                ):
-                    missed[row] = column
+        _, column = max((each.clipped("questioned", questioned[index]), index) for index in covered)
+        worst = [questioned[column]]
+        for row in np.flatnonzero(each.clipped_alike(gallery, worst)).tolist():
+            if each.distance("known", gallery[row]) < math.inf and choose(calibrations, [gallery[row]], worst, "") < 0:
+                missed[row] = column
     return missed
 
 

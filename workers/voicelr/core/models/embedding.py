@@ -74,7 +74,8 @@ class EmbeddingBackEnd(Method, frozen=True, tag="embedding"):
 
 def _directions(model: Arrays, recordings: Sequence[Frames]) -> Floats:
     means = np.array([unit_length(frames.astype(np.float64)).mean(axis=0) for frames in recordings])
-    return unit_length((means - model["centre"]) @ model["transform"])
+    projected: Floats = (means - model["centre"]) @ model["transform"]
+    return unit_length(projected)
 
 
 def _centring(vectors: Floats, known: Mask) -> tuple[Floats, Floats]:

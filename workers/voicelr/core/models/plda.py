@@ -4,12 +4,14 @@ Populations often have fewer speakers than the vectors have dimensions, so every
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from voicelr.core.arrays import Arrays, Floats, Ints
+from voicelr.core.arrays import Arrays, Floats, Frames, Ints
 from voicelr.core.errors import RefusedError
+
+Vectors = TypeVar("Vectors", Floats, Frames)
 
 _LEAST_SPEAKERS = 5
 
@@ -78,9 +80,9 @@ def whitening(deviations: Floats, freedom: int) -> Floats:
     return matrix
 
 
-def unit_length(vectors: Floats) -> Floats:
+def unit_length(vectors: Vectors) -> Vectors:
     """Length normalisation (Garcia-Romero and Espy-Wilson 2011)."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
     return scaled
 
 

@@ -11,6 +11,7 @@ from msgspec import Meta
 from voicelr.core.arrays import Arrays, Floats, Frames
 from voicelr.core.models.gmm import Gmm, statistics
 from voicelr.core.models.method import Example, Method, Stage, add_up
+from voicelr.core.models.plda import unit_length
 from voicelr.core.models.ubm import ubm_stages
 
 _PIECE_VECTORS = 700
@@ -96,10 +97,8 @@ def _supervector(ubm: Gmm, recordings: Sequence[Frames], relevance: float, varia
 
 
 def _damped(rows: Frames, nuisance: Frames) -> Frames:
-    """Of unit length."""
-    rows = rows - rows @ nuisance.T @ nuisance
-    unit: Frames = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-30))
-    return unit
+    damped: Frames = rows - rows @ nuisance.T @ nuisance
+    return unit_length(damped)
 
 
 def _within_axes(deviations: Frames) -> Frames:

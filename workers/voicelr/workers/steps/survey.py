@@ -45,7 +45,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def within(self, most: float) -> Extent | None:
         """The extent of what is used where no more than `most` is. A long recording's start may be unlike the rest."""
-        return next((start for cut, start in self.starts if cut == most), self.extent)
+        return dict(self.starts).get(most, self.extent)
 
 
 class Survey(Step[list[Finding]], frozen=True):
